@@ -1,0 +1,1 @@
+"""Anomaly ranking that learns from a reviewer. No HTTP and no storage."""

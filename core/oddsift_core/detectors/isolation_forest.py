@@ -1,0 +1,44 @@
+"""Isolation Forest (Liu, Ting and Zhou, 2008): an anomaly is cut off in few random splits."""
+
+import math
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from oddsift_core.jit import Floats, Matrix, offsets_of
+from oddsift_core.regions.trees import SAMPLE_ROWS, Trees
+from oddsift_core.scoring import region_sums
+from oddsift_core.storable import storable
+from oddsift_core.tables import Table
+
+TREES = 100
+
+
+@storable
+class IsolationForest:
+    trees: Trees
+    path_lengths: Floats  # Per leaf, as a share of the whole forest's expected length.
+
+    @classmethod
+    def fit(cls, table: Table, features: Matrix, rng: np.random.Generator) -> Self:
+        depth = math.ceil(math.log2(min(len(features), SAMPLE_ROWS)))
+        return cls.of(Trees.grow(features, [depth] * TREES, rng))
+
+    @classmethod
+    def of(cls, trees: Trees) -> Self:
+        lengths = trees.depths[trees.leaves] + _expected_length(trees.samples[trees.leaves])
+        expected = _expected_length(trees.samples[trees.roots]).sum()
+        return cls(trees, (lengths / expected).astype(np.float32))
+
+    def score(self, frame: pl.DataFrame, features: Matrix) -> Floats:
+        offsets = offsets_of(self.trees.sizes)
+        lengths = region_sums(self.trees.assign(features), offsets, self.path_lengths)
+        return np.exp2(-lengths).astype(np.float32)
+
+
+def _expected_length(rows: NDArray[Any]) -> NDArray[np.float64]:
+    """The mean number of further splits that isolating one of `rows` rows would take."""
+    harmonic = np.log(np.maximum(rows - 1, 1)) + np.euler_gamma
+    return np.where(rows > 2, 2 * harmonic - 2 * (rows - 1) / rows, rows - 1)

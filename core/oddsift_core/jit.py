@@ -1,0 +1,49 @@
+"""Array types, and the decorator that compiles a hot loop from its annotations."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar, cast, get_type_hints
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+
+def _readonly(dtype: type, dimensions: int) -> Any:
+    return numba.types.Array(numba.from_dtype(np.dtype(dtype)), dimensions, "C", readonly=True)
+
+
+Matrix = Annotated[NDArray[np.float32], _readonly(np.float32, 2)]
+Floats = Annotated[NDArray[np.float32], _readonly(np.float32, 1)]
+Doubles = Annotated[NDArray[np.float64], _readonly(np.float64, 1)]
+Indices = Annotated[NDArray[np.int32], _readonly(np.int32, 1)]
+Flags = Annotated[NDArray[np.bool_], _readonly(np.bool_, 1)]
+Keys = Annotated[NDArray[np.uint64], _readonly(np.uint64, 1)]
+Int8s = Annotated[NDArray[np.int8], _readonly(np.int8, 1)]
+Int8Matrix = Annotated[NDArray[np.int8], _readonly(np.int8, 2)]
+Regions = Annotated[NDArray[np.uint8], _readonly(np.uint8, 2)]
+
+_SCALARS = {int: numba.int64, float: numba.float64, bool: numba.boolean}
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile at import, so that no request waits for it, and cache the result on disk.
+
+    Arguments are read-only and C-contiguous. There is no fast-math: a row must get the same
+    result on every worker, alone or in a batch.
+    """
+    hints = get_type_hints(function, include_extras=True)
+    del hints["return"]
+    signature = tuple(_SCALARS.get(hint) or hint.__metadata__[0] for hint in hints.values())
+    compiled = numba.njit([signature], cache=True, nogil=True, error_model="numpy")(function)
+    return cast(_Function, compiled)
+
+
+def inlined(function: _Function) -> _Function:
+    """Mark a helper that kernels in the same file call."""
+    return cast(_Function, numba.njit(inline="always", error_model="numpy")(function))
+
+
+def offsets_of(sizes: Any) -> Indices:
+    """Return where each of several runs starts when laid end to end, and then the total."""
+    return np.concatenate([[0], np.cumsum(sizes)]).astype(np.int32)

@@ -1,0 +1,68 @@
+"""The label log, and the labels that it leaves in force."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Literal, get_args
+
+import msgspec
+
+Label = Literal["true_positive", "false_positive", "skip"]
+LABELS: tuple[Label, ...] = get_args(Label)
+ANSWERS: dict[Label | None, int] = {"true_positive": 1, "false_positive": -1}
+
+
+class Event(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    """One entry of the log. No label takes the row's label back."""
+
+    row: int
+    label: Label | None
+    row_id: str = ""
+    reviewer: str | None = None
+    note: str | None = None
+    reference: str | None = None
+    source: Literal["api", "prior", "webhook"] = "api"
+    recorded_at: datetime | None = None
+    decided_at: datetime | None = None  # Only where the sender says so; else when recorded.
+    request_keys: tuple[str, ...] = ()  # By which a repeated request is recognised.
+
+
+class Ledger:
+    """The labels in force, in the order in which they teach."""
+
+    def __init__(self) -> None:
+        self.in_force: dict[int, Event] = {}
+        self.counts: Counter[Label | None] = Counter()
+
+    def apply(self, events: Iterable[Event]) -> None:
+        for event in events:
+            earlier = self.in_force.get(event.row)
+            if earlier:
+                self.counts[earlier.label] -= 1
+                # A correction keeps its place, as if it had been right the first time.
+                if not (earlier.label in ANSWERS and event.label in ANSWERS):
+                    del self.in_force[event.row]
+            if event.label:
+                self.in_force[event.row] = event
+                self.counts[event.label] += 1
+
+    def lessons(self) -> list[Event]:
+        return [event for event in self.in_force.values() if event.label in ANSWERS]
+
+    def lessons_after(self, events: Sequence[Event]) -> tuple[list[Event], bool]:
+        """Return what `events` would add to the lessons, or all lessons and True if they
+        would change what has already been taught. The ledger stays as it is."""
+        fresh = []
+        for event in events:
+            earlier = self.in_force.get(event.row)
+            if earlier is None or earlier.label not in ANSWERS:
+                fresh.append(event)
+            elif earlier.label != event.label:
+                return _lessons_of([*self.in_force.values(), *events]), True
+        return _lessons_of(fresh), False
+
+
+def _lessons_of(events: Sequence[Event]) -> list[Event]:
+    ledger = Ledger()
+    ledger.apply(events)
+    return ledger.lessons()

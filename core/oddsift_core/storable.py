@@ -1,0 +1,71 @@
+"""Fitted objects as bytes: plain arrays and values in MessagePack, never a pickle."""
+
+import dataclasses
+from typing import Any, TypeVar, dataclass_transform
+
+import msgspec
+import numpy as np
+
+from oddsift_core.errors import OddsiftError
+
+FORMAT = 1
+_T = TypeVar("_T")
+_CLASSES: dict[str, type] = {}
+
+
+@dataclass_transform(frozen_default=True, eq_default=False)
+def storable(cls: type[_T]) -> type[_T]:
+    """Make a frozen dataclass that `dump` and `load` accept.
+
+    Fields may hold arrays, plain values, lists, dicts and other storables. The names of the
+    class and its fields are part of the stored format.
+    """
+    if _CLASSES.setdefault(cls.__name__, cls) is not cls:
+        raise TypeError(f"two storable classes are named {cls.__name__}")
+    return dataclasses.dataclass(frozen=True, eq=False)(cls)
+
+
+def dump(value: Any) -> bytes:
+    return msgspec.msgpack.encode([FORMAT, _flatten(value)])
+
+
+def load(data: bytes) -> Any:
+    version, value = msgspec.msgpack.decode(data)
+    check_format(version)
+    return _restore(value)
+
+
+def check_format(version: int) -> None:
+    if version > FORMAT:
+        raise OddsiftError(
+            f"This data has format {version}, and this oddsift reads up to {FORMAT}. Upgrade it."
+        )
+
+
+def _flatten(value: Any) -> Any:
+    """Turn every container into a tagged list, so that user text is never taken for a tag."""
+    if isinstance(value, np.ndarray):
+        return ["array", value.dtype.str, value.shape, value.ravel().view(np.uint8).data]
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, list | tuple):
+        return ["list", *map(_flatten, value)]
+    if isinstance(value, dict):
+        return ["dict", {key: _flatten(item) for key, item in value.items()}]
+    if dataclasses.is_dataclass(value):
+        fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        return ["object", type(value).__name__, _flatten(fields)]
+    return value
+
+
+def _restore(value: Any) -> Any:
+    match value:
+        case ["array", dtype, shape, data]:
+            return np.frombuffer(data, dtype).reshape(shape)
+        case ["list", *items]:
+            return [_restore(item) for item in items]
+        case ["dict", items]:
+            return {key: _restore(item) for key, item in items.items()}
+        case ["object", name, fields]:
+            return _CLASSES[name](**_restore(fields))
+    return value

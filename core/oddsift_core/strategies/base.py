@@ -1,0 +1,53 @@
+"""What every strategy offers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oddsift_core.jit import Floats, Int8s, Matrix
+from oddsift_core.scoring import Encoded, Scorer
+
+Weights = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Option:
+    """A number that a user may set. An integer default allows only integers."""
+
+    default: float
+    minimum: float
+    maximum: float
+    description: str
+
+
+class Strategy(Protocol):
+    """A fitted, storable way to learn from labels. All that changes is in its weights."""
+
+    OPTIONS: ClassVar[Mapping[str, Option]]
+
+    @classmethod
+    def fit(
+        cls,
+        features: Matrix,
+        scores: Floats,
+        options: Mapping[str, float],
+        rng: np.random.Generator,
+    ) -> Self:
+        """Fit on z-scored features and the detector's scores."""
+
+    def encode(self, features: Matrix, scores: Floats) -> Encoded:
+        """Describe rows, fitted or new. A row's result does not depend on the others."""
+
+    def start(self) -> Weights:
+        """Return the weights before any label."""
+
+    def learn(self, weights: Weights, rows: Encoded, answers: Int8s) -> Weights:
+        """Return new weights after these answers, in order: 1 for an anomaly, -1 otherwise.
+
+        One call with many answers equals many calls with one, bit for bit.
+        """
+
+    def scorer(self, weights: Weights) -> Scorer: ...
