@@ -23,7 +23,7 @@ class Event(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     reference: str | None = None
     source: Literal["api", "prior", "webhook"] = "api"
     recorded_at: datetime | None = None
-    decided_at: datetime | None = None  # Only where the sender says so; else when recorded.
+    decided_at: datetime | None = None  # Orders verdicts that arrive late. A skip has none.
     request_keys: tuple[str, ...] = ()  # By which a repeated request is recognised.
 
 
@@ -45,6 +45,13 @@ class Ledger:
             if event.label:
                 self.in_force[event.row] = event
                 self.counts[event.label] += 1
+
+    def counts_after(self, events: Sequence[Event]) -> Counter[Label | None]:
+        latest = {event.row: event.label for event in events}
+        counts = self.counts.copy()
+        counts.update(latest.values())
+        counts.subtract(self.in_force[row].label for row in latest if row in self.in_force)
+        return counts
 
     def lessons(self) -> list[Event]:
         return [event for event in self.in_force.values() if event.label in ANSWERS]

@@ -28,7 +28,7 @@ class ModelSettings:
     detector: str
     seed: int
     group_duplicates: bool
-    options: dict[str, float]
+    options: dict[str, int | float]
 
     @classmethod
     def of(

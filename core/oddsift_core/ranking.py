@@ -73,7 +73,10 @@ class Ranking:
             return self.parts[0].encoded[rows]
         fitted, appended = self.parts
         is_new = rows >= appended.first_row
-        pieces = [fitted.encoded[rows[~is_new]], appended.encoded[rows[is_new] - appended.first_row]]
+        pieces = [
+            fitted.encoded[rows[~is_new]],
+            appended.encoded[rows[is_new] - appended.first_row],
+        ]
         return Encoded.concatenate(pieces)[np.argsort(np.argsort(is_new, kind="stable"))]
 
     def leaders_of(self, rows: Indices) -> Indices:

@@ -1,6 +1,7 @@
 """The review loop: serve the best row, hear a label, learn."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 import numpy as np
 
@@ -19,6 +20,7 @@ class Review:
         self._strategy = ranking.model.strategy
         self._closed = np.zeros(len(ranking), bool)  # The leaders of labelled cases.
         self._labelled: dict[int, list[int]] = {}  # Those leaders' labelled rows.
+        self.decided_at: dict[int, datetime] = {}  # Each leader's latest verdict.
         self._adopt(self._strategy.start())
 
     def top(self, limit: int = 1, *, withheld: Sequence[int] = ()) -> list[tuple[int, float]]:
@@ -60,6 +62,8 @@ class Review:
             if rows:
                 self._labelled[leader] = rows
             self._closed[leader] = bool(rows)
+            if event.decided_at:
+                self.decided_at[leader] = event.decided_at
         self._adopt(weights)
 
     def extend(self, ranking: Ranking) -> None:

@@ -38,7 +38,7 @@ class IsolationForest:
         return np.exp2(-lengths).astype(np.float32)
 
 
-def _expected_length(rows: NDArray[Any]) -> NDArray[np.float64]:
+def _expected_length(rows: NDArray[Any]) -> Any:
     """The mean number of further splits that isolating one of `rows` rows would take."""
     harmonic = np.log(np.maximum(rows - 1, 1)) + np.euler_gamma
     return np.where(rows > 2, 2 * harmonic - 2 * (rows - 1) / rows, rows - 1)

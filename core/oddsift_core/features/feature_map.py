@@ -11,13 +11,16 @@ from oddsift_core.jit import Doubles, Keys, Matrix
 from oddsift_core.storable import storable
 from oddsift_core.tables import Table
 
+NOTHING_VARIES = (
+    "Nothing varies in this table: every row has the same features, so none can stand out. "
+    "Check the columns' roles."
+)
 
-def require_variation(table: Table) -> None:
-    """Refuse a table in which no row can stand out."""
-    if not _varying(table):
-        raise InvalidInputError(
-            "Nothing varies in this table: every row has the same features, so none is anomalous."
-        )
+
+def count_duplicates(table: Table) -> int:
+    """Count the rows whose features repeat an earlier row's."""
+    keys = fingerprints(table.frame.select(table.layout.names("feature")))
+    return table.frame.height - max(1, pl.Series(keys).n_unique())
 
 
 def _varying(table: Table) -> list[str]:
@@ -33,8 +36,8 @@ class FeatureMap:
 
     @classmethod
     def fit(cls, table: Table) -> Self:
-        require_variation(table)
-        sources = _varying(table)
+        if not (sources := _varying(table)):
+            raise InvalidInputError(NOTHING_VARIES)
         values = table.frame.select(sources).to_numpy()
         return cls(sources, values.mean(axis=0), values.std(axis=0))
 

@@ -1,0 +1,3 @@
+from oddsift_api.cli import main
+
+main(prog_name="oddsift")

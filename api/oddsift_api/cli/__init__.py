@@ -1,0 +1,23 @@
+"""The `oddsift` command. Commands import what they need late, so that --help is quick."""
+
+from typing import Any
+
+import click
+
+from oddsift_api.cli.serve import serve
+from oddsift_api.cli.worker import worker
+from oddsift_core.errors import OddsiftError
+
+
+class _Group(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except OddsiftError as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=_Group, commands=[serve, worker])
+@click.version_option(package_name="oddsift")
+def main() -> None:
+    """Interactive anomaly detection: review the oddest row, and the ranking learns."""

@@ -1,0 +1,32 @@
+"""`oddsift worker`."""
+
+import logging
+import os
+import threading
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+import click
+
+from oddsift_api.cli.options import with_services
+from oddsift_api.cli.supervisor import stop_with_supervisor
+
+if TYPE_CHECKING:
+    from oddsift_api.services import Services
+
+_NICENESS = 10  # Reviews on the same host come first.
+
+
+@click.command()
+@with_services
+def worker(services: "Services") -> None:
+    """Build models, and clean up after crashes."""
+    stop_with_supervisor()
+    logging.basicConfig(level=logging.WARNING)
+    services.store.check()
+    for module in ("sklearn.cluster", "sklearn.tree"):
+        import_module(module)  # Now, so that the first build does not wait for it.
+    os.nice(_NICENESS)
+    threading.Thread(target=services.janitor.run, daemon=True).start()
+    services.queue.consume()
+    os._exit(0)  # An ordinary exit would wait for the threads of an unfinished build.

@@ -1,0 +1,1 @@
+"""The HTTP interface: thin flask-smorest blueprints beside their marshmallow schemas."""

@@ -1,0 +1,94 @@
+"""Datasets: uploaded tables."""
+
+from typing import Any, get_args
+
+import marshmallow as ma
+from marshmallow import fields
+
+from oddsift_api.routes.blueprint import Blueprint, request_key, services
+from oddsift_api.routes.fields import PageQuery, Row, about, choice, page_of
+from oddsift_api.routes.uploads import FILE_BODY, uploaded_file
+from oddsift_core.tables import ReadOptions
+from oddsift_core.tables.table import ColumnType, Role
+
+blueprint = Blueprint("datasets", __name__, url_prefix="/v1/datasets", description=__doc__)
+
+
+class UploadQuery(ma.Schema):
+    name = fields.String(validate=ma.validate.Length(max=200))
+    id_column = fields.String(metadata=about("Its values become the row ids."))
+    time_column = fields.String(metadata=about("When each row happened."))
+    group_column = fields.String(metadata=about("Such as the vendor or the machine."))
+    ignore = fields.List(fields.String(), metadata=about("Columns to show but not to score."))
+    encoding = fields.String(metadata=about("The text's encoding, such as cp1250."))
+
+
+class Column(ma.Schema):
+    name = fields.String(required=True, metadata=about(example="water_temp"))
+    type = choice(get_args(ColumnType), required=True)
+    role = choice(get_args(Role), required=True)
+    missing = fields.Integer(required=True, metadata=about("Empty cells.", 0))
+
+
+class Dataset(ma.Schema):
+    id = fields.String(required=True, metadata=about(example="ds_5f1c0d7be2a94c31"))
+    name = fields.String(required=True, metadata=about(example="heat-pumps.csv"))
+    created_at = fields.DateTime(required=True)
+    rows = fields.Integer(required=True, metadata=about(example=5000))
+    duplicate_rows = fields.Integer(
+        required=True, metadata=about("Rows of the first file that repeat another's features.", 0)
+    )
+    columns = fields.List(fields.Nested(Column), required=True, attribute="layout.columns")
+    encoding = fields.String(allow_none=True, attribute="layout.encoding")
+
+
+class DeleteQuery(ma.Schema):
+    cascade = fields.Boolean(load_default=False, metadata=about("Delete its sessions too."))
+
+
+@blueprint.operation("POST", "", access="admin", idempotent=True)
+@blueprint.doc(requestBody=FILE_BODY)
+@blueprint.arguments(UploadQuery, location="query")
+@blueprint.response(201, Dataset)
+def upload_dataset(query: dict[str, Any]) -> Any:
+    """Upload a table"""
+    name = query.pop("name", None)
+    with uploaded_file() as (file, file_name):
+        dataset = services().datasets.create(
+            file, ReadOptions(**query), name=name or file_name, request_key=request_key()
+        )
+    return dataset, {"Location": f"/v1/datasets/{dataset.id}"}
+
+
+@blueprint.operation("GET", "", access="read")
+@blueprint.arguments(PageQuery, location="query", as_kwargs=True)
+@blueprint.response(200, page_of(Dataset))
+def list_datasets(limit: int, offset: int) -> Any:
+    """List datasets, oldest first"""
+    items, total = services().records.datasets.page(limit, offset)
+    return {"items": items, "total": total}
+
+
+@blueprint.operation("GET", "/<dataset_id>", access="read")
+@blueprint.response(200, Dataset)
+def get_dataset(dataset_id: str) -> Any:
+    """Read a dataset"""
+    return services().records.datasets.get(dataset_id)
+
+
+@blueprint.operation("DELETE", "/<dataset_id>", access="admin", errors=[409])
+@blueprint.arguments(DeleteQuery, location="query", as_kwargs=True)
+@blueprint.response(204)
+def delete_dataset(dataset_id: str, cascade: bool) -> None:
+    """Delete a dataset"""
+    services().sessions.delete_dataset(dataset_id, cascade=cascade)
+
+
+@blueprint.operation("GET", "/<dataset_id>/rows", access="read")
+@blueprint.arguments(PageQuery, location="query", as_kwargs=True)
+@blueprint.response(200, page_of(Row))
+def list_rows(dataset_id: str, limit: int, offset: int) -> Any:
+    """List a dataset's rows"""
+    dataset = services().datasets.open(dataset_id)
+    rows = range(dataset.info.rows)[offset : offset + limit]
+    return {"items": [dataset.describe(row) for row in rows], "total": dataset.info.rows}

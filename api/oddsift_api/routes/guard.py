@@ -1,0 +1,56 @@
+"""Who may call what. It runs before every request."""
+
+import ipaddress
+from urllib.parse import urlsplit
+
+from flask import current_app, g, request
+
+from oddsift_api.errors import ForbiddenError, UnauthorizedError
+from oddsift_api.routes.blueprint import services
+from oddsift_api.services.keys import ROLES
+from oddsift_core.errors import InvalidInputError
+
+_FOR_ACCESS = "Create a key with `oddsift keys create` to allow that."
+
+
+def is_loopback(host: str | None) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
+    except ValueError:
+        return False
+
+
+def guard() -> None:
+    view = current_app.view_functions.get(request.endpoint or "")
+    if view is None or (access := getattr(view, "access", "admin")) == "public":
+        return
+    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+    key, keys_exist = services().keys.identify(secret.strip() if scheme.lower() == "bearer" else "")
+    if key:
+        g.key_name = key.name
+        if ROLES.index(key.role) < ROLES.index(access):
+            raise ForbiddenError(
+                f"This needs a key with the {access} role, and {key.name!r} has {key.role}."
+            )
+    elif keys_exist or not current_app.config["KEYLESS_ON_LOOPBACK"]:
+        fault = "This API key is unknown or revoked." if secret else "An API key is needed."
+        raise UnauthorizedError(f"{fault} Send one as `Authorization: Bearer KEY`.")
+    else:
+        _require_local_caller()
+    if request.query_string and not getattr(view, "takes_query", True) and request.args:
+        raise InvalidInputError(f"{next(iter(request.args))}: Unknown field. This takes no query.")
+
+
+def _require_local_caller() -> None:
+    """Without a key, keep out the web pages that the user's browser has open."""
+    host = request.headers.get("Host", "")
+    if not (is_loopback(request.remote_addr) and is_loopback(urlsplit(request.host_url).hostname)):
+        raise ForbiddenError(
+            f"Without an API key this server answers only as localhost, not as {host!r}. "
+            + _FOR_ACCESS
+        )
+    same_origin = request.headers.get("Origin", f"http://{host}") == f"http://{host}"
+    if not same_origin or request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site"):
+        raise ForbiddenError(
+            f"Without an API key this server refuses requests from other sites. {_FOR_ACCESS}"
+        )

@@ -1,0 +1,157 @@
+"""Typed records on top of a store, and the one read-compute-commit loop."""
+
+import random
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import msgspec
+
+from oddsift_api.errors import NotFoundError, StoreUnavailableError
+from oddsift_api.store.base import ANY, NEW, Change, Key, Record, Store
+from oddsift_core.storable import FORMAT, check_format
+
+_Info = TypeVar("_Info")
+_WHOLE_LOG = 2**40
+_CONTENTION_SECONDS = 20.0
+
+
+def attempts() -> Iterator[None]:
+    """Yield once per try of a compare-and-set, with a growing random pause in between."""
+    deadline = time.monotonic() + _CONTENTION_SECONDS
+    pause = 0.0005
+    while time.monotonic() < deadline:
+        yield
+        time.sleep(random.uniform(0, pause))
+        pause = min(2 * pause, 0.02)
+    raise StoreUnavailableError("Too many writers are changing this at once. Try again.")
+
+
+@dataclass(frozen=True)
+class Cursor:
+    """How much of a record a reader has seen."""
+
+    revision: str = NEW
+    length: int = 0
+    last_entry: bytes = b""
+
+    def after(self, revision: str, entries: Sequence[bytes]) -> "Cursor":
+        last_entry = entries[-1] if entries else self.last_entry
+        return Cursor(revision, self.length + len(entries), last_entry)
+
+
+@dataclass(frozen=True)
+class News(Generic[_Info]):
+    cursor: Cursor
+    info: _Info
+    fields: dict[str, bytes]
+    entries: list[bytes]
+    from_start: bool  # The entries are the whole log, so forget any seen before.
+
+
+class Collection(Generic[_Info]):
+    """The records of one kind. Each has a format version and an `info` field of JSON."""
+
+    def __init__(self, store: Store, kind: str, info_type: type[_Info]) -> None:
+        self.kind = kind
+        self._store = store
+        self._decoder = msgspec.json.Decoder(info_type)
+
+    def find(self, record_id: str) -> tuple[_Info, str] | None:
+        """Return the info and its revision."""
+        record = self._read(record_id)
+        return (self._decode(record), record.revision) if record else None
+
+    def get(self, record_id: str) -> _Info:
+        if found := self.find(record_id):
+            return found[0]
+        raise self.missing(record_id)
+
+    def all(self) -> list[_Info]:
+        return self._existing(self._store.ids(self.kind))
+
+    def page(self, limit: int, offset: int) -> tuple[list[_Info], int]:
+        ids = self._store.ids(self.kind)
+        return self._existing(ids[offset : offset + limit]), len(ids)
+
+    def entries(self, record_id: str, positions: range) -> list[bytes]:
+        if record := self._read(record_id, log=positions):
+            return record.entries
+        raise self.missing(record_id)
+
+    def news(
+        self, record_id: str, cursor: Cursor, fields: Sequence[str] = ()
+    ) -> News[_Info] | None:
+        """Return what has happened since the cursor, or None if nothing has."""
+        unseen = range(max(cursor.length - 1, 0), _WHOLE_LOG)
+        record = self._read(record_id, fields, unseen, cursor.revision)
+        if record is None:
+            raise self.missing(record_id)
+        if record.revision == cursor.revision:
+            return None
+        # Reading one entry twice shows whether a failover or a new record replaced the log.
+        if cursor.length and record.entries[:1] != [cursor.last_entry]:
+            return self.news(record_id, Cursor(), fields)
+        entries = record.entries[bool(cursor.length) :]
+        after = cursor.after(record.revision, entries)
+        return News(after, self._decode(record), record.fields, entries, not cursor.length)
+
+    def commit(
+        self,
+        record_id: str,
+        revision: str,
+        info: _Info,
+        *,
+        fields: Mapping[str, bytes] | None = None,
+        entries: Sequence[bytes] = (),
+        blobs: Mapping[str, bytes] | None = None,
+    ) -> str | None:
+        every_field = {
+            "format": b"%d" % FORMAT,
+            "info": msgspec.json.encode(info),
+            **(fields or {}),
+        }
+        change = Change(fields=every_field, entries=entries, blobs=blobs or {})
+        return self._store.commit(Key(self.kind, record_id), revision, change)
+
+    def update(
+        self,
+        record_id: str,
+        change: Callable[[_Info], _Info | None],
+        *,
+        entries: Sequence[bytes] = (),
+    ) -> _Info | None:
+        """Store `change(info)`. Return None if the record is gone or `change` declines."""
+        for _ in attempts():
+            found = self.find(record_id)
+            if found is None or (info := change(found[0])) is None:
+                break
+            if self.commit(record_id, found[1], info, entries=entries):
+                return info
+        return None
+
+    def attach(self, record_id: str, name: str, blob: bytes) -> None:
+        """Add a blob to the record, if it still exists, whatever else is changing in it."""
+        self._store.commit(Key(self.kind, record_id), ANY, Change(blobs={name: blob}))
+
+    def delete(self, record_id: str, revision: str | None = None) -> bool:
+        return self._store.delete(Key(self.kind, record_id), revision)
+
+    def blob(self, record_id: str, name: str) -> bytes | None:
+        return self._store.read_blob(Key(self.kind, record_id), name)
+
+    def missing(self, record_id: str) -> NotFoundError:
+        return NotFoundError(f"There is no {self.kind} {record_id!r}. Check the id.")
+
+    def _existing(self, ids: Sequence[str]) -> list[_Info]:
+        return [found[0] for found in map(self.find, ids) if found]
+
+    def _read(
+        self, record_id: str, fields: Sequence[str] = (), log: range = range(0), unless: str = NEW
+    ) -> Record | None:
+        return self._store.read(Key(self.kind, record_id), ["format", "info", *fields], log, unless)
+
+    def _decode(self, record: Record) -> _Info:
+        check_format(int(record.fields["format"]))
+        return self._decoder.decode(record.fields["info"])
