@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint openapi constraints
+
+run: .venv/run
+	$(BIN)/oddsift serve --demo
+
+test: lint
+	@sh .ci/system-packages
+	$(BIN)/pytest -n 2 --dist worksteal
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+
+openapi: .venv/run
+	$(BIN)/python -m oddsift_api.app > openapi/openapi.json
+
+# Pins the newest versions that pyproject.toml allows.
+constraints: .venv/run
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv pip compile --quiet --upgrade --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate pyproject.toml -o constraints.txt
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/run: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet -c constraints.txt -e .
+	@touch $@
+
+# .venv/dev and .venv/benchmark each install that extra.
+.venv/%: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet -c constraints.txt -e '.[$*]'
+	@touch $@ .venv/run

@@ -1,0 +1,99 @@
+"""One way to call the API, in process or over a socket."""
+
+import http.client
+import json
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlencode
+
+from tests.support.programs import eventually
+
+
+@dataclass
+class Reply:
+    status: int
+    headers: Any
+    data: bytes
+
+    @property
+    def json(self):
+        return json.loads(self.data)
+
+    def expect(self, *statuses):
+        assert self.status in statuses, f"{self.status}: {self.data[:500]}"
+        return self.json if "json" in self.headers.get("Content-Type", "") else self.data
+
+    def refused(self, status, *words):
+        detail = self.expect(status)["detail"]
+        assert all(word in detail for word in words), detail
+
+
+class Client:
+    key = None
+
+    def call(self, method, path, body=None, headers=None, **query):
+        sent = {"Authorization": f"Bearer {self.key}"} if self.key else {}
+        if isinstance(body, dict | list):
+            body, sent["Content-Type"] = json.dumps(body).encode(), "application/json"
+        path += f"?{urlencode(query, doseq=True)}" * bool(query)
+        return self._send(method, path, body, sent | (headers or {}))
+
+    def get(self, path, **query):
+        return self.call("GET", path, **query).expect(200)
+
+    def post(self, path, body=None, **rest):
+        return self.call("POST", path, body, **rest)
+
+    def delete(self, path, **rest):
+        return self.call("DELETE", path, **rest)
+
+    def upload(self, table, **query):
+        return self.post("/v1/datasets", as_file(table), **query).expect(201)
+
+    def start(self, dataset, **options):
+        """Return a ready session's path, on a dataset or on a table to upload."""
+        dataset = dataset if isinstance(dataset, dict) else self.upload(dataset)
+        reply = self.post("/v1/sessions", {"dataset_id": dataset["id"], **options})
+        if reply.expect(201, 202)["status"] == "building":
+            eventually(lambda: self.get(reply.headers["Location"])["status"] != "building", 300)
+        return reply.headers["Location"]
+
+    def top(self, session, limit=1):
+        return [item["row_id"] for item in self.get(f"{session}/next", limit=limit)["items"]]
+
+    def ranking(self, session, limit=30):
+        items = self.get(f"{session}/next", limit=limit)["items"]
+        return [(item["row_id"], item["score"]) for item in items]
+
+    def label(self, session, row_id, label, **more):
+        body = {"row_id": row_id, "label": label, **more}
+        return self.post(f"{session}/labels", body).expect(200, 201)
+
+    def review(self, session, count, is_anomaly=lambda row_id: int(row_id) % 3 == 0):
+        """Label the top row `count` times, and return the rows in the order served."""
+        served = self.top(session)
+        for _ in range(count):
+            label = "true_positive" if is_anomaly(served[-1]) else "false_positive"
+            served.append(self.label(session, served[-1], label)["next"]["row_id"])
+        return served[:-1]
+
+
+class HttpClient(Client):
+    def __init__(self, port, key=None):
+        self.key = key
+        self._connection = http.client.HTTPConnection("127.0.0.1", port, timeout=300)
+
+    def _send(self, method, path, body, headers):
+        try:
+            self._connection.request(method, path, body, headers)
+            reply = self._connection.getresponse()
+            return Reply(reply.status, reply.headers, reply.read())
+        except (OSError, http.client.HTTPException):
+            self._connection.close()
+            raise
+
+
+def as_file(table):
+    if hasattr(table, "write_csv"):
+        table = table.write_csv()
+    return table.encode() if isinstance(table, str) else table
