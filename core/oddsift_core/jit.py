@@ -19,6 +19,7 @@ Indices = Annotated[NDArray[np.int32], _readonly(np.int32, 1)]
 Flags = Annotated[NDArray[np.bool_], _readonly(np.bool_, 1)]
 Keys = Annotated[NDArray[np.uint64], _readonly(np.uint64, 1)]
 Int8s = Annotated[NDArray[np.int8], _readonly(np.int8, 1)]
+Int16s = Annotated[NDArray[np.int16], _readonly(np.int16, 1)]
 Int8Matrix = Annotated[NDArray[np.int8], _readonly(np.int8, 2)]
 Regions = Annotated[NDArray[np.uint8], _readonly(np.uint8, 2)]
 

@@ -6,10 +6,39 @@ from datetime import datetime
 from typing import Literal, get_args
 
 import msgspec
+import polars as pl
+
+from oddsift_core.errors import InvalidInputError
 
 Label = Literal["true_positive", "false_positive", "skip"]
 LABELS: tuple[Label, ...] = get_args(Label)
 ANSWERS: dict[Label | None, int] = {"true_positive": 1, "false_positive": -1}
+_WORDS: dict[Label, str] = {
+    "true_positive": "true_positive tp 1 true yes anomaly anomalous outlier abnormal fraud",
+    "false_positive": "false_positive fp 0 false no nominal normal inlier ok benign",
+    "skip": "skip",
+}
+_LABEL_OF = {word: label for label, words in _WORDS.items() for word in words.split()}
+
+
+def label_for(word: str) -> Label | None:
+    """Understand the usual words for a label, in any case and spacing."""
+    return _LABEL_OF.get("_".join(word.lower().replace("-", " ", word[:1] != "-").split()))
+
+
+def labels_in(column: pl.Series, positive: Sequence[str] = ()) -> list[Label | None]:
+    """Read a column of known labels. With `positive`, every other value is a false positive."""
+    words = column.cast(pl.String).str.strip_suffix(".0")
+    meanings: dict[str | None, Label | None] = {None: None}
+    for word in words.drop_nulls().unique(maintain_order=True):
+        chosen: Label = "true_positive" if word in positive else "false_positive"
+        if not (label := chosen if positive else label_for(word)):
+            raise InvalidInputError(
+                f"Column {column.name!r} has {word!r}, which is not a known label. Write "
+                "true_positive and false_positive, or 1 and 0, or name the positive values."
+            )
+        meanings[word] = label
+    return [meanings[word] for word in words.to_list()]
 
 
 class Event(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):

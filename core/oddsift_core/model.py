@@ -14,7 +14,7 @@ from oddsift_core.parallel import chunks, side_by_side
 from oddsift_core.scoring import Encoded
 from oddsift_core.storable import storable
 from oddsift_core.strategies import DEFAULT_STRATEGY, STRATEGIES, complete_options
-from oddsift_core.strategies.base import Strategy
+from oddsift_core.strategies.base import Strategy, Training
 from oddsift_core.tables import Table
 
 Progress = Callable[[float], None]
@@ -79,15 +79,12 @@ class Model:
     detector: Detector
     strategy: Strategy
 
-    def encode(self, frame: pl.DataFrame) -> Encoded:
-        """Describe rows that the model was not fitted on."""
-        features = self.feature_map.transform(frame)
-        return _encode(self.strategy, features, _detect(self.detector, frame, features))
-
-    def batch(self, frame: pl.DataFrame, encoded: Encoded, *, first_row: int) -> Batch:
+    def batch(
+        self, frame: pl.DataFrame, features: Matrix, encoded: Encoded, first_row: int
+    ) -> Batch:
         """Sort rows into cases. `first_row` is their position in the whole dataset."""
         if self.settings.group_duplicates:
-            keys = self.feature_map.fingerprints(frame)
+            keys = self.feature_map.fingerprints(frame, features)
         else:
             keys = np.arange(first_row, first_row + frame.height, dtype=np.uint64)
         return Batch(encoded, keys, np.ones(frame.height, bool))
@@ -98,16 +95,16 @@ def fit_model(
 ) -> tuple[Model, Batch]:
     """Return the model and the table's rows. `progress` hears the share done, from 0 to 1."""
     detector_rng, strategy_rng = np.random.default_rng(settings.seed).spawn(2)
-    feature_map = FeatureMap.fit(table)
-    features = feature_map.transform(table.frame)
+    feature_map, features = FeatureMap.fit(table)
     progress(0.1)
-    detector = DETECTORS[settings.detector].fit(table, features, detector_rng)
+    detector = DETECTORS[settings.detector].fit(features, feature_map, detector_rng)
     scores = _detect(detector, table.frame, features)
     progress(0.3)
-    strategy = STRATEGIES[settings.strategy].fit(features, scores, settings.options, strategy_rng)
+    training = Training(features, scores, feature_map.evidence, feature_map.plain)
+    strategy = STRATEGIES[settings.strategy].fit(training, settings.options, strategy_rng)
     encoded = _encode(strategy, features, scores, lambda share: progress(0.4 + 0.6 * share))
     model = Model(settings, feature_map, detector, strategy)
-    return model, model.batch(table.frame, encoded, first_row=0)
+    return model, model.batch(table.frame, features, encoded, first_row=0)
 
 
 def _detect(detector: Detector, frame: pl.DataFrame, features: Matrix) -> Floats:

@@ -11,7 +11,7 @@ from oddsift_core.jit import (
     Floats,
     Indices,
     Int8Matrix,
-    Int8s,
+    Int16s,
     Matrix,
     Regions,
     inlined,
@@ -59,7 +59,7 @@ class Scorer:
     region_weights: Floats
     scaled: bool = False  # Multiply the regions' sum by the first signal.
     signal_weights: Floats = field(default_factory=lambda: np.empty(0, np.float32))
-    heading: Int8s = field(default_factory=lambda: np.empty(0, np.int8))
+    heading: Int16s = field(default_factory=lambda: np.empty(0, np.int16))
     pull: float = 0.0
     bias: float = 0.0
 
@@ -117,7 +117,7 @@ def _scores(
     region_weights: Floats,
     scaled: bool,
     signal_weights: Floats,
-    heading: Int8s,
+    heading: Int16s,
     pull: float,
     bias: float,
 ) -> Doubles:

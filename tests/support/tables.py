@@ -16,3 +16,33 @@ def cloud(rows=300, columns=4, seed=0):
 
 def table_of(content, **options):
     return read_table(io.BytesIO(as_file(content)), ReadOptions(**options))
+
+
+def invoices(rows=4000, seed=0, planted=8):
+    """Return an invoice export, and the rows planted as odd amounts and as odd combinations."""
+    rng = np.random.default_rng(seed)
+    weights = 1 / np.arange(3, 43)
+    vendor = rng.choice(40, rows, p=weights / weights.sum())
+    level = rng.permutation(np.geomspace(30, 20_000, 40))
+    amount = level[vendor] * rng.lognormal(0, 0.2, rows)
+    categories = np.array(["office", "travel", "software", "freight", "repairs", "catering"])
+    category = vendor % 6
+    odd_amounts, odd_pairs = rng.choice(np.flatnonzero(vendor < 20), (2, planted), replace=False)
+    amount[odd_amounts] *= np.where(amount[odd_amounts] > 800, 1 / 8, 8)
+    category[odd_pairs] = (category[odd_pairs] + rng.integers(1, 6, planted)) % 6
+    frame = pl.DataFrame(
+        {
+            "invoice_id": [f"INV-{number:06}" for number in range(rows)],
+            "line": np.arange(1, rows + 1),
+            "issued": np.datetime64("2024-01-01") + np.sort(rng.integers(0, 365, rows)),
+            "vendor": [f"Vendor {number}" for number in vendor],
+            "category": categories[category],
+            "payment": rng.choice(["card", "transfer", "cheque"], rows, p=[0.5, 0.4, 0.1]),
+            "amount": amount.round(2),
+            "items": rng.poisson(3, rows) + 1,
+            "memo": [
+                f"Order for team {n} as agreed on the phone" for n in rng.integers(9999, size=rows)
+            ],
+        }
+    )
+    return frame, set(odd_amounts.tolist()), set(odd_pairs.tolist())

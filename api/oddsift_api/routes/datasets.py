@@ -3,24 +3,40 @@
 from typing import Any, get_args
 
 import marshmallow as ma
-from marshmallow import fields
+from marshmallow import fields, validate
 
 from oddsift_api.routes.blueprint import Blueprint, request_key, services
-from oddsift_api.routes.fields import PageQuery, Row, about, choice, page_of
+from oddsift_api.routes.fields import PageQuery, Row, about, choice, integer, page_of
 from oddsift_api.routes.uploads import FILE_BODY, uploaded_file
 from oddsift_core.tables import ReadOptions
-from oddsift_core.tables.table import ColumnType, Role
+from oddsift_core.tables.table import ColumnType, DateOrder, Decimal, Role
 
 blueprint = Blueprint("datasets", __name__, url_prefix="/v1/datasets", description=__doc__)
 
 
-class UploadQuery(ma.Schema):
-    name = fields.String(validate=ma.validate.Length(max=200))
-    id_column = fields.String(metadata=about("Its values become the row ids."))
-    time_column = fields.String(metadata=about("When each row happened."))
-    group_column = fields.String(metadata=about("Such as the vendor or the machine."))
-    ignore = fields.List(fields.String(), metadata=about("Columns to show but not to score."))
+class FileQuery(ma.Schema):
+    """How to read a file. Each is needed only where an error asks for it."""
+
     encoding = fields.String(metadata=about("The text's encoding, such as cp1250."))
+    separator = fields.String(
+        validate=validate.Regexp(r"^[\t !#-~]$(?!\n)", error="Must be one ASCII character."),
+        metadata=about("What parts the cells."),
+    )
+    sheet = fields.String(metadata=about("The workbook's sheet; by default the first with rows."))
+    header_row = integer(0, 1000, "The header's row, from 1. 0 if there is none.", strict=False)
+    decimal = choice(get_args(Decimal), "Settles whether 1,234 is a thousand or about one.")
+    date_order = choice(get_args(DateOrder), "Settles whether 03/04/2024 is in March or April.")
+    missing = fields.List(fields.String(), metadata=about("More words for a missing value."))
+
+
+class UploadQuery(FileQuery):
+    name = fields.String(validate=validate.Length(max=200))
+    id_column = fields.String(metadata=about("Its values become the row ids. Empty for none."))
+    time_column = fields.String(metadata=about("When each row happened. Empty for none."))
+    group_column = fields.String(metadata=about("Such as the vendor or machine. Empty for none."))
+    ignore = fields.List(fields.String(), metadata=about("Columns to show but not to score."))
+    feature = fields.List(fields.String(), metadata=about("Columns to score in any case."))
+    text = fields.List(fields.String(), metadata=about("Columns to read as text, even if digits."))
 
 
 class Column(ma.Schema):
@@ -28,6 +44,11 @@ class Column(ma.Schema):
     type = choice(get_args(ColumnType), required=True)
     role = choice(get_args(Role), required=True)
     missing = fields.Integer(required=True, metadata=about("Empty cells.", 0))
+    reason = fields.String(required=True, metadata=about("For its role.", "It holds numbers."))
+    unit = fields.String(allow_none=True, metadata=about("Written beside its numbers.", "kg"))
+    decimal = fields.String(allow_none=True, metadata=about("`point` or `comma`."))
+    date_order = fields.String(allow_none=True, metadata=about("`dmy`, `mdy` or `ymd`."))
+    time_zone = fields.String(allow_none=True, metadata=about("One that fits its offsets."))
 
 
 class Dataset(ma.Schema):
@@ -40,6 +61,14 @@ class Dataset(ma.Schema):
     )
     columns = fields.List(fields.Nested(Column), required=True, attribute="layout.columns")
     encoding = fields.String(allow_none=True, attribute="layout.encoding")
+    format = fields.String(required=True, attribute="layout.format", metadata=about(example="csv"))
+    separator = fields.String(allow_none=True, attribute="layout.separator")
+    notes = fields.List(
+        fields.String(),
+        required=True,
+        attribute="layout.notes",
+        metadata=about("Whatever was left out or assumed.", ["Left out 2 empty row(s)."]),
+    )
 
 
 class DeleteQuery(ma.Schema):

@@ -31,7 +31,7 @@ def write_segment(table: Table, first_row: int, **request: Any) -> tuple[Segment
     )
     pieces = {str(n): frame[rows] for n, rows in enumerate(chunks(frame.height, block_rows))}
     if id_column := table.layout.name_of("id"):
-        pieces["ids"] = frame.select(id_column)
+        pieces["ids"] = frame[id_column].to_frame()
     blobs = side_by_side(_parquet, list(pieces.values()))
     return segment, {f"{segment.token}-{n}": blob for n, blob in zip(pieces, blobs, strict=True)}
 

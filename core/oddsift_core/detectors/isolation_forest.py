@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from oddsift_core.jit import Floats, Matrix, offsets_of
+from oddsift_core.features import FeatureMap
+from oddsift_core.jit import Floats, Matrix
 from oddsift_core.regions.trees import SAMPLE_ROWS, Trees
 from oddsift_core.scoring import region_sums
 from oddsift_core.storable import storable
-from oddsift_core.tables import Table
 
 TREES = 100
 
@@ -22,9 +22,9 @@ class IsolationForest:
     path_lengths: Floats  # Per leaf, as a share of the whole forest's expected length.
 
     @classmethod
-    def fit(cls, table: Table, features: Matrix, rng: np.random.Generator) -> Self:
+    def fit(cls, features: Matrix, feature_map: FeatureMap, rng: np.random.Generator) -> Self:
         depth = math.ceil(math.log2(min(len(features), SAMPLE_ROWS)))
-        return cls.of(Trees.grow(features, [depth] * TREES, rng))
+        return cls.of(Trees.grow(features[:, : feature_map.evidence], [depth] * TREES, rng))
 
     @classmethod
     def of(cls, trees: Trees) -> Self:
@@ -33,8 +33,7 @@ class IsolationForest:
         return cls(trees, (lengths / expected).astype(np.float32))
 
     def score(self, frame: pl.DataFrame, features: Matrix) -> Floats:
-        offsets = offsets_of(self.trees.sizes)
-        lengths = region_sums(self.trees.assign(features), offsets, self.path_lengths)
+        lengths = region_sums(self.trees.assign(features), self.trees.offsets, self.path_lengths)
         return np.exp2(-lengths).astype(np.float32)
 
 

@@ -1,6 +1,7 @@
 """Random axis-aligned trees, kept as arrays. Each leaf is a region."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -68,6 +69,19 @@ class Trees:
             leaf_numbers=joined(np.cumsum(tree.children_left < 0) - 1 for tree in trees),
             leaves=leaves,
         )
+
+    @cached_property
+    def parents(self) -> Indices:
+        """Each node's parent, which comes before it; -1 for a root."""
+        parents = np.empty(len(self.depths), np.int32)
+        inner = np.setdiff1d(np.arange(len(parents)), self.leaves)
+        parents[self.children.reshape(-1, 2)[inner]] = inner[:, None]
+        parents[self.roots] = -1
+        return parents
+
+    @cached_property
+    def offsets(self) -> Indices:
+        return offsets_of(self.sizes)
 
     def assign(self, features: Matrix) -> Regions:
         return _descend(

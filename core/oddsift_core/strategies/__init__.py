@@ -3,11 +3,21 @@
 from collections.abc import Mapping
 
 from oddsift_core.errors import InvalidInputError
+from oddsift_core.strategies.adaptive import Adaptive
 from oddsift_core.strategies.base import Strategy
+from oddsift_core.strategies.ojrank import OjRank
+from oddsift_core.strategies.omd import Omd
 from oddsift_core.strategies.omd_clustering import OmdClustering
+from oddsift_core.strategies.unsupervised import Unsupervised
 
-STRATEGIES: dict[str, type[Strategy]] = {"omd-clustering": OmdClustering}
-DEFAULT_STRATEGY = "omd-clustering"
+STRATEGIES: dict[str, type[Strategy]] = {
+    "adaptive": Adaptive,
+    "omd-clustering": OmdClustering,
+    "omd": Omd,
+    "ojrank": OjRank,
+    "unsupervised": Unsupervised,
+}
+DEFAULT_STRATEGY = "adaptive"
 
 
 def complete_options(strategy: str, given: Mapping[str, float]) -> dict[str, float]:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from oddsift_core.jit import Floats, Int8s, Matrix
+from oddsift_core.jit import Floats, Indices, Int8s, Matrix
 from oddsift_core.scoring import Encoded, Scorer
 
 Weights = dict[str, NDArray[Any]]
@@ -23,6 +23,14 @@ class Option:
     description: str
 
 
+@dataclass(frozen=True)
+class Training:
+    features: Matrix  # Z-scored.
+    scores: Floats  # The detector's.
+    evidence: int  # Only so many of the first features may make a row look anomalous.
+    plain: Indices  # The features on which a reviewer's effort is measured.
+
+
 class Strategy(Protocol):
     """A fitted, storable way to learn from labels. All that changes is in its weights."""
 
@@ -30,13 +38,8 @@ class Strategy(Protocol):
 
     @classmethod
     def fit(
-        cls,
-        features: Matrix,
-        scores: Floats,
-        options: Mapping[str, float],
-        rng: np.random.Generator,
-    ) -> Self:
-        """Fit on z-scored features and the detector's scores."""
+        cls, data: Training, options: Mapping[str, float], rng: np.random.Generator
+    ) -> Self: ...
 
     def encode(self, features: Matrix, scores: Floats) -> Encoded:
         """Describe rows, fitted or new. A row's result does not depend on the others."""

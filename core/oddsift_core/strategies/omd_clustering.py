@@ -10,7 +10,7 @@ from oddsift_core.regions.centres import Centres
 from oddsift_core.regions.kmeans import random_clusterings
 from oddsift_core.scoring import Encoded, Scorer
 from oddsift_core.storable import storable
-from oddsift_core.strategies.base import Option, Weights
+from oddsift_core.strategies.base import Option, Training, Weights
 
 
 @storable
@@ -27,15 +27,9 @@ class OmdClustering:
     learning_rate: float
 
     @classmethod
-    def fit(
-        cls,
-        features: Matrix,
-        scores: Floats,
-        options: Mapping[str, float],
-        rng: np.random.Generator,
-    ) -> Self:
+    def fit(cls, data: Training, options: Mapping[str, float], rng: np.random.Generator) -> Self:
         centres = random_clusterings(
-            features,
+            data.features,
             count=int(options["clusterings"]),
             min_clusters=int(options["min_clusters"]),
             max_clusters=int(options["max_clusters"]),

@@ -1,6 +1,15 @@
-"""Bytes to typed columns."""
+"""Bytes to typed columns: `formats` gives cells, `kinds` types them, and `roles` says their use."""
 
-from oddsift_core.tables.reading import read_table
+from oddsift_core.tables.reading import read_more, read_records, read_table
 from oddsift_core.tables.table import Column, Layout, Limits, ReadOptions, Table
 
-__all__ = ["Column", "Layout", "Limits", "ReadOptions", "Table", "read_table"]
+__all__ = [
+    "Column",
+    "Layout",
+    "Limits",
+    "ReadOptions",
+    "Table",
+    "read_more",
+    "read_records",
+    "read_table",
+]

@@ -1,54 +1,91 @@
-"""Read a plain numeric CSV file."""
+"""Reading a dataset's first file, and its later rows."""
 
-from typing import IO
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import IO, Any
 
 import polars as pl
 
 from oddsift_core.errors import InvalidInputError
-from oddsift_core.tables.table import Column, Layout, Limits, ReadOptions, Role, Table
+from oddsift_core.tables.cells import Cells, clean_name
+from oddsift_core.tables.formats import read_cells
+from oddsift_core.tables.formats.json_records import cells_of_records
+from oddsift_core.tables.roles import assign_roles, require_ids
+from oddsift_core.tables.table import Layout, Limits, ReadOptions, Table, require_columns
+from oddsift_core.tables.tidying import tidy, trimmed
+from oddsift_core.tables.typist import Typist
 
 
 def read_table(
     source: IO[bytes], options: ReadOptions | None = None, limits: Limits | None = None
 ) -> Table:
+    """Read a table in any format, and decide its columns' types and roles."""
+    options = _with_clean_names(options or ReadOptions())
+    cells = _tidy_cells(source, options, limits or Limits())
+    named = [options.id_column, options.time_column, options.group_column]
+    named += [*options.ignore, *options.feature, *options.text]
+    require_columns([name for name in named if name], [column.name for column in cells.columns])
+    frame, columns = Typist(cells, options).type_all()
+    layout = Layout(
+        columns, cells.format, cells.encoding, cells.separator, list(options.missing), cells.notes
+    )
+    return assign_roles(Table(frame, layout), options, cells.place)
+
+
+def read_more(
+    source: IO[bytes],
+    layout: Layout,
+    options: ReadOptions | None = None,
+    limits: Limits | None = None,
+) -> Table:
+    """Read a later file, in any format, into the first file's columns and types."""
     options = options or ReadOptions()
-    encoding = options.encoding or "utf-8"
-    try:
-        cells = pl.read_csv(source.read().decode(encoding).encode(), infer_schema=False)
-    except (pl.exceptions.PolarsError, UnicodeError, LookupError) as error:
-        raise InvalidInputError(f"The file is not readable CSV: {error}") from error
-    if cells.is_empty():
-        raise InvalidInputError("The file has no rows below its header.")
-    roles = _roles(cells, options)
-    frame = cells.with_columns(_numbers(cells[name]) for name in cells.columns if name not in roles)
-    columns = [
-        Column(name, "text" if name in roles else "number", roles.get(name, "feature"), gaps)
-        for name, gaps in frame.null_count().row(0, named=True).items()
-    ]
-    return Table(frame, Layout(columns, encoding))
+    cells = _tidy_cells(source, options, limits or Limits())
+    table = _conform(cells, layout, options, required=[c.name for c in layout.columns])
+    if id_column := layout.name_of("id"):
+        require_ids(table.frame[id_column], cells.place)
+    return table
 
 
-def _roles(cells: pl.DataFrame, options: ReadOptions) -> dict[str, Role]:
-    named: list[tuple[str | None, Role]] = [
-        *((name, "shown") for name in options.ignore),
-        (options.id_column, "id"),
-        (options.time_column, "time"),
-        (options.group_column, "group"),
-    ]
-    roles = {name: role for name, role in named if name is not None}
-    if unknown := roles.keys() - set(cells.columns):
-        raise InvalidInputError(f"No column is named {min(unknown)!r}; there are {cells.columns}.")
-    if options.id_column and cells[options.id_column].drop_nulls().n_unique() < cells.height:
-        raise InvalidInputError(f"The id column {options.id_column!r} has gaps or repeats.")
-    return roles
+def read_records(records: Sequence[Mapping[str, Any]], layout: Layout) -> pl.DataFrame:
+    """Read JSON objects into the first file's types. They need only the columns that are scored."""
+    cells = cells_of_records(records, Limits())
+    cells.columns = [trimmed(column.alias(clean_name(column.name))) for column in cells.columns]
+    required = layout.names("time", "group", "feature")
+    return _conform(cells, layout, ReadOptions(), required).frame
 
 
-def _numbers(cells: pl.Series) -> pl.Series:
-    numbers = cells.str.strip_chars().cast(pl.Float64, strict=False)
-    bad = (~numbers.is_finite().fill_null(False)).arg_true()
-    if len(bad):
+def _tidy_cells(source: IO[bytes], options: ReadOptions, limits: Limits) -> Cells:
+    cells = tidy(read_cells(source, options, limits))
+    limits.check_shape(len(cells.columns[0]), len(cells.columns))
+    return cells
+
+
+def _conform(cells: Cells, layout: Layout, options: ReadOptions, required: list[str]) -> Table:
+    known = {column.name: column for column in layout.columns}
+    given = {column.name: column for column in cells.columns}
+    if given.keys() - known.keys():
+        by_folded_name = {name.casefold(): name for name in known}
+        renamed = {by_folded_name.get(n.casefold(), n): c for n, c in given.items()}
+        given = {n: c.alias(n) for n, c in renamed.items()} if len(renamed) == len(given) else given
+    lacking, unknown = [n for n in required if n not in given], [n for n in given if n not in known]
+    if lacking or unknown:
+        faults = [f"lack {lacking[:10]}"] * bool(lacking) + [f"add {unknown[:10]}"] * bool(unknown)
         raise InvalidInputError(
-            f"Column {cells.name!r} has {cells[bad[0]]!r} in row {bad[0] + 1}, which is not a "
-            f"number. Correct it, or pass ignore={cells.name}."
+            f"The columns differ from the dataset's: these rows {' and '.join(faults)}. "
+            "Send the same columns, with an empty cell or null for a gap."
         )
-    return numbers
+    cells.columns = [given[name] for name in known if name in given]
+    options = replace(options, missing=[*layout.missing_words, *options.missing])
+    frame, columns = Typist(cells, options, known).type_all()
+    columns = [replace(known[column.name], missing=column.missing) for column in columns]
+    return Table(frame, replace(layout, columns=columns, notes=cells.notes))
+
+
+def _with_clean_names(options: ReadOptions) -> ReadOptions:
+    changes: dict[str, Any] = {}
+    for option in ("id_column", "time_column", "group_column"):
+        changes[option] = (name := getattr(options, option)) and clean_name(name)
+    for option in ("ignore", "feature", "text"):
+        changes[option] = [clean_name(name) for name in getattr(options, option)]
+    return replace(options, **changes)

@@ -1,22 +1,31 @@
 """A typed table, and the options and limits under which one is read."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 import polars as pl
 
+from oddsift_core.errors import InvalidInputError, TooLargeError
 from oddsift_core.storable import storable
 
-ColumnType = Literal["number", "text"]
+ColumnType = Literal["number", "boolean", "date", "datetime", "text"]
 Role = Literal["id", "time", "group", "feature", "shown"]
+Decimal = Literal["point", "comma"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
 
 
 @storable
 class Column:
     name: str
     type: ColumnType
-    role: Role
     missing: int
+    role: Role = "feature"
+    reason: str = ""  # Why it has that role.
+    unit: str | None = None  # What was written beside each number, such as "kg" or "$".
+    decimal: Decimal | None = None
+    date_order: DateOrder | None = None
+    time_zone: str | None = None
 
 
 @storable
@@ -24,13 +33,21 @@ class Layout:
     """What was decided about a file, so that later files are read the same way."""
 
     columns: list[Column]
-    encoding: str
+    format: str
+    encoding: str | None = None
+    separator: str | None = None
+    missing_words: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # Whatever was left out or assumed.
 
     def names(self, *roles: Role) -> list[str]:
         return [column.name for column in self.columns if column.role in roles]
 
     def name_of(self, role: Role) -> str | None:
         return next(iter(self.names(role)), None)
+
+    def column(self, name: str) -> Column:
+        require_columns([name], [column.name for column in self.columns])
+        return next(column for column in self.columns if column.name == name)
 
 
 @dataclass(frozen=True)
@@ -41,11 +58,21 @@ class Table:
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
+    """An empty name for the id, time or group column means that the table has none."""
+
     id_column: str | None = None
     time_column: str | None = None
     group_column: str | None = None
-    ignore: tuple[str, ...] = ()
+    ignore: Sequence[str] = ()
+    feature: Sequence[str] = ()
+    text: Sequence[str] = ()
+    missing: Sequence[str] = ()
     encoding: str | None = None
+    separator: str | None = None
+    sheet: str | None = None
+    header_row: int | None = None
+    decimal: Decimal | None = None
+    date_order: DateOrder | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,3 +80,32 @@ class Limits:
     """Each field is also a setting of the server, named ODDSIFT_ and the field in capitals."""
 
     max_upload_bytes: int = 2**30
+    max_unpacked_bytes: int = 2 * 2**30
+    max_rows: int = 10_000_000
+    max_columns: int = 2_000
+    max_cells: int = 250_000_000
+
+    def check_shape(self, rows: int, columns: int) -> None:
+        self._check("columns", columns)
+        self._check("rows", rows)
+        self.check_cells(rows * columns)
+
+    def check_cells(self, cells: int) -> None:
+        self._check("cells", cells)
+
+    def check_unpacked(self, size: int) -> None:
+        self._check("unpacked_bytes", size)
+
+    def _check(self, what: str, count: int) -> None:
+        if count > (limit := getattr(self, f"max_{what}")):
+            raise TooLargeError(
+                f"The table is over the limit of {limit} {what.replace('_', ' ')}. "
+                f"Split it, or raise ODDSIFT_MAX_{what.upper()}."
+            )
+
+
+def require_columns(wanted: Sequence[str], present: Sequence[str]) -> None:
+    for name in wanted:
+        if name not in present:
+            some = ", ".join(map(repr, present[:30])) + " and more" * (len(present) > 30)
+            raise InvalidInputError(f"No column is named {name!r}. There are {some}.")

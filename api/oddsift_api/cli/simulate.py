@@ -1,0 +1,105 @@
+"""`oddsift simulate`."""
+
+import json
+from importlib.util import find_spec
+from itertools import product
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from oddsift_api.cli.options import EXISTING_FILE, output_option, progress_bar, with_read_options
+
+if TYPE_CHECKING:
+    from oddsift_core.tables import ReadOptions
+
+_SHOWN = {"discovery": ".3f", "recall": ".3f", "precision_at_budget": ".3f", "effort": ".1f"}
+
+
+@click.command()
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=EXISTING_FILE)
+@click.option("--truth", required=True, metavar="COLUMN", help="The known labels.")
+@click.option("--positive", multiple=True, metavar="VALUE", help="A truth that means an anomaly.")
+@click.option("--strategy", "strategies", multiple=True, metavar="NAME", help="All by default.")
+@click.option("--budget", default=100, show_default=True, type=click.IntRange(1))
+@click.option("--seeds", default=3, show_default=True, type=click.IntRange(1))
+@click.option("--group-duplicates", is_flag=True, help="Let one review cover identical rows.")
+@output_option("--output", "Write the figures to a .json file, with the curves, or a .csv file.")
+@output_option("--plot", "Draw the curves and their areas in a .png, .svg or .pdf file.")
+@with_read_options
+def simulate(
+    files: tuple[Path, ...],
+    truth: str,
+    positive: tuple[str, ...],
+    strategies: tuple[str, ...],
+    budget: int,
+    seeds: int,
+    group_duplicates: bool,
+    output: Path | None,
+    plot: Path | None,
+    read_options: "ReadOptions",
+) -> None:
+    """Compare strategies by replaying known labels."""
+    _check_outputs(output, plot)
+    from oddsift_core import simulation
+    from oddsift_core.model import ModelSettings
+    from oddsift_core.strategies import STRATEGIES
+
+    trials = [
+        ModelSettings.of(strategy=strategy, seed=seed, group_duplicates=group_duplicates)
+        for strategy, seed in product(dict.fromkeys(strategies or STRATEGIES), range(seeds))
+    ]
+    names = [path.name for path in files]
+    runs: dict[tuple[str, str], list[simulation.Run]] = {}
+    with progress_bar() as progress:
+        task = progress.add_task("", total=len(files) * len(trials))
+        for path in files:
+            name = path.name if names.count(path.name) == 1 else str(path)
+            progress.update(task, description=name)
+            with path.open("rb") as file:
+                table, is_anomaly = simulation.read_labelled(file, truth, positive, read_options)
+            for settings in trials:
+                run = simulation.simulate(table, is_anomaly, settings, budget)
+                runs.setdefault((name, settings.strategy), []).append(run)
+                progress.advance(task)
+    report(simulation.summarise(runs), output, plot)
+
+
+def report(results: list[dict[str, Any]], output: Path | None, plot: Path | None) -> None:
+    import polars as pl
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    from oddsift_core.export import spreadsheet_safe
+
+    figures = pl.DataFrame(results).drop("precision_curve", "effort_curve")
+    shown = [part for _, part in figures.group_by("dataset", maintain_order=True)]
+    if len(shown) > 1:
+        means = figures.group_by("strategy", maintain_order=True).agg(pl.col(_SHOWN).mean())
+        shown.append(means.with_columns(dataset=pl.lit("mean")))
+    titles = (Column(name.replace("_at_budget", "@b"), justify="right") for name in _SHOWN)
+    table = Table(Column("dataset", overflow="fold"), Column("strategy", no_wrap=True), *titles)
+    for part in shown:
+        for row in part.iter_rows(named=True):
+            numbers = (format(row[name], style) for name, style in _SHOWN.items())
+            table.add_row(Text(row["dataset"]), row["strategy"], *numbers)
+        table.add_section()
+    Console().print(table)
+    if output and output.suffix == ".json":
+        output.write_text(json.dumps(results), "utf-8")
+    elif output:
+        spreadsheet_safe(figures).write_csv(output)
+    if plot:
+        from oddsift_core.plots import plot_results
+
+        plot_results(results, plot)
+
+
+def _check_outputs(output: Path | None, plot: Path | None) -> None:
+    if output and output.suffix not in (".json", ".csv"):
+        raise click.BadParameter("it must end in .json or .csv.", param_hint="--output")
+    if plot and plot.suffix not in (".png", ".svg", ".pdf"):
+        raise click.BadParameter("it must end in .png, .svg or .pdf.", param_hint="--plot")
+    if plot and not find_spec("matplotlib"):
+        raise click.UsageError("--plot needs matplotlib. Install it: pip install matplotlib")

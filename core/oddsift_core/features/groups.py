@@ -1,0 +1,94 @@
+"""Numbers judged against their own group: an amount against its vendor's."""
+
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from oddsift_core.features.base import (
+    MAD_TO_SIGMA,
+    Columns,
+    Feature,
+    Values,
+    Vocabulary,
+    robust_spread,
+    softened,
+)
+from oddsift_core.features.numbers import log_floor, on_log_scale
+from oddsift_core.jit import Doubles, Indices
+from oddsift_core.storable import storable
+
+_BORROWED_ROWS = 12  # A small group's spread leans on all the groups'.
+_LEAST_ROWS = 4
+_KNEE = 8.0
+
+
+@storable
+class InGroup:
+    features: list[Feature]
+    vocabulary: Vocabulary
+    position: int  # Among the number columns.
+    floor: float  # Of the log scale, or 0 for a linear one.
+    centres: Doubles  # Per group, and last NaN for a new one.
+    spreads: Doubles
+
+    @classmethod
+    def fit_all(cls, vocabulary: Vocabulary, columns: Columns) -> list[Self]:
+        """Keep the columns whose level or spread differs between the groups."""
+        codes = vocabulary.codes(columns)
+        fitted = (cls._fit(vocabulary, codes, columns, n) for n in range(len(columns.number_names)))
+        return [encoder for encoder in fitted if encoder]
+
+    @classmethod
+    def _fit(
+        cls, vocabulary: Vocabulary, codes: Indices, columns: Columns, position: int
+    ) -> Self | None:
+        raw = columns.numbers[:, position]
+        # Amounts differ between vendors by a factor, and so does their spread.
+        floor = log_floor(raw[:: len(raw) // 20_000 + 1], spread=8, low=0.05, high=0.95)
+        values = _scaled(raw, floor)
+        centres = _medians(values, codes, len(vocabulary.labels))
+        sizes = np.bincount(codes, ~np.isnan(values), len(centres))
+        centres[sizes < _LEAST_ROWS] = np.nan
+        deviations = values - centres[codes]
+        if not (pooled := robust_spread(deviations)):
+            return None
+        own = (
+            np.nan_to_num(MAD_TO_SIGMA * _medians(np.abs(deviations), codes, len(centres) - 1))
+            / pooled
+        )
+        large = own[sizes >= 30]
+        spreads_differ = (
+            len(large) > 1 and np.quantile(large, 0.9) > 2.5 * np.quantile(large, 0.1) > 0
+        )
+        if pooled > 0.8 * robust_spread(values - np.nanmedian(values)) and not spreads_differ:
+            return None
+        # In a column of few values, a spread of 0 says little.
+        logs = np.log(np.where(own > 0, own, 0.7))
+        spreads = pooled * np.exp(logs * sizes / (sizes + _BORROWED_ROWS))
+        feature = Feature("in_group", columns.number_names[position], True, vocabulary.column)
+        return cls([feature], vocabulary, position, floor, centres, spreads)
+
+    def transform(self, columns: Columns) -> Values:
+        codes = self.vocabulary.codes(columns)
+        values = _scaled(columns.numbers[:, self.position], self.floor)
+        with np.errstate(over="ignore"):
+            sigmas = (values - self.centres[codes]) / self.spreads[codes]
+        return np.asarray(softened(np.where(np.isnan(sigmas), 0, sigmas), _KNEE))[:, None]
+
+    def typical(self, label: object) -> float:
+        centre = self.centres[self.vocabulary.code_of[label]]
+        return float(self.floor * np.sinh(centre) if self.floor else 4 * centre)
+
+
+def _scaled(values: Values, floor: float) -> Values:
+    """A linear scale is quartered, so that no difference overflows."""
+    return np.asarray(on_log_scale(values, floor) if floor else values / 4)
+
+
+def _medians(values: Values, codes: Indices, groups: int) -> Values:
+    frame = pl.DataFrame({"code": codes, "value": pl.Series(values, nan_to_null=True)})
+    found = frame.group_by("code").agg(pl.col("value").median())
+    medians = np.full(groups + 1, np.nan)
+    medians[found["code"].to_numpy()] = found["value"].to_numpy()
+    return medians

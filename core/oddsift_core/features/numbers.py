@@ -1,0 +1,85 @@
+"""Numbers, at any magnitude, with gaps and heavy tails."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from oddsift_core.features.base import SAMPLE_ROWS, Columns, Feature, Values, softened
+from oddsift_core.jit import Doubles, Indices, Matrix
+from oddsift_core.parallel import chunks, side_by_side
+from oddsift_core.storable import storable
+
+_KNEE = 30.0  # In usual extremes. One wild value must not squash all the others together.
+_HEAVY_TAIL = 12.0  # The 99th percentile over the median.
+_RARE_GAPS = 0.005
+
+
+def log_floor(values: Values, *, spread: float, low: float, high: float) -> float:
+    """For amounts that span `spread` times from one quantile to another, return the size below
+    which their log scale turns linear. For any other column, return 0."""
+    present = values[~np.isnan(values)]
+    positive = present[present > 0]
+    if len(positive) <= 0.8 * len(present) or len(np.unique(positive)) < 20:
+        return 0.0
+    floor, bottom, top = np.quantile(positive, [0.02, low, high], method="lower")
+    return float(floor) if top / spread > bottom else 0.0
+
+
+def on_log_scale(values: Any, floors: Any) -> Any:
+    """Like a logarithm, but zero and negative amounts have a place too."""
+    with np.errstate(over="ignore"):
+        return np.arcsinh(np.clip(values / floors, -1e300, 1e300))
+
+
+@storable
+class Numbers:
+    features: list[Feature]
+    medians: Doubles
+    extremes: Doubles  # Each column's usual greatest distance from its median.
+    heavy: Indices
+    floors: Doubles
+    gappy: Indices
+
+    @classmethod
+    def fit(cls, columns: Columns, rng: np.random.Generator) -> Self:
+        names, values = columns.number_names, columns.numbers
+        picks = np.sort(rng.choice(len(values), min(len(values), SAMPLE_ROWS), replace=False))
+        fitted = np.array([_fit_column(column, column[picks]) for column in values.T])
+        medians, extremes, floors, gaps = np.ascontiguousarray(fitted.T)
+        heavy, gappy = (np.flatnonzero(which).astype(np.int32) for which in (floors, gaps))
+        features = [Feature("value", name, not floors[n]) for n, name in enumerate(names)]
+        features += [Feature("log", names[n], True) for n in heavy]
+        features += [
+            Feature("gap", names[n], bool(gaps[n] <= _RARE_GAPS * len(values))) for n in gappy
+        ]
+        return cls(features, medians, extremes, heavy, floors[heavy], gappy)
+
+    def transform(self, columns: Columns) -> Matrix:
+        values = columns.numbers
+        result = np.empty((len(values), len(self.features)), np.float32)
+
+        def fill(rows: slice) -> None:
+            gaps = np.isnan(values[rows])
+            filled = np.where(gaps, self.medians, values[rows])
+            with np.errstate(over="ignore"):
+                parts = [softened((filled / 2 - self.medians / 2) / self.extremes, _KNEE)]
+            if len(self.features) > len(self.medians):
+                parts += [on_log_scale(filled[:, self.heavy], self.floors), gaps[:, self.gappy]]
+            result[rows] = np.hstack(parts)
+
+        list(side_by_side(fill, chunks(len(values))))
+        return result
+
+
+def _fit_column(whole: Values, sample: Values) -> tuple[float, float, float, int]:
+    """Distances are halved throughout, so that none overflows."""
+    gaps = int(np.isnan(whole).sum())
+    for values in (sample, whole):  # A sample may miss the few rows that differ.
+        present = values[~np.isnan(values)]
+        median = float(np.quantile(present, 0.5, method="lower")) if len(present) else 0.0
+        distances = np.abs(present / 2 - median / 2)
+        if distances.any():
+            extreme = np.quantile(distances[distances > 0], 0.99, method="lower")
+            floor = log_floor(present, spread=_HEAVY_TAIL, low=0.5, high=0.99)
+            return median, float(extreme), floor, gaps
+    return median, max(abs(median), 1.0) / 100, 0.0, gaps

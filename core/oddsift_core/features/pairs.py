@@ -1,0 +1,101 @@
+"""Rare combinations of categories that are each common."""
+
+from itertools import combinations
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oddsift_core.features.base import SAMPLE_ROWS, Columns, Feature, Values, Vocabulary
+from oddsift_core.jit import Indices
+from oddsift_core.storable import storable
+
+_MOST_COLUMNS = 12
+_MOST_PAIRS = 6
+_SMOOTHINGS = (0.1, 0.5, 2.0, 8.0, 32.0)
+_LEAST_GAIN = 0.03  # In nats a row. Below it, one column says too little of the other.
+_OWN_VOTE = 0.8  # A row must not vouch for its own combination.
+_ORDINARY = 1.0
+
+
+@storable
+class Pair:
+    """How much less likely a category is among the rows of another than among all rows."""
+
+    features: list[Feature]
+    given: Vocabulary
+    judged: Vocabulary
+    smoothing: float
+    combinations: NDArray[np.int64]  # Sorted.
+    counts: Indices
+
+    @classmethod
+    def fit_all(
+        cls, vocabularies: list[Vocabulary], columns: Columns, rng: np.random.Generator
+    ) -> list[Self]:
+        """Keep the few pairs in which one column best predicts the other."""
+        usable = [each for each in vocabularies if len(each.labels) > 1][:_MOST_COLUMNS]
+        usable.sort(key=lambda vocabulary: len(vocabulary.labels))
+        if len(usable) < 2:
+            return []
+        picks = rng.choice(len(columns), min(len(columns), SAMPLE_ROWS), replace=False)
+        codes = [each.codes(columns)[picks] for each in usable]
+        # Judging the column with fewer categories is the better estimated direction.
+        ranked = [
+            (*_gain(codes[given], codes[judged]), given, judged)
+            for judged, given in combinations(range(len(usable)), 2)
+        ]
+        return [
+            cls._fit(usable[given], usable[judged], smoothing, columns)
+            for gain, smoothing, given, judged in sorted(ranked, reverse=True)[:_MOST_PAIRS]
+            if gain > 0
+        ]
+
+    @classmethod
+    def _fit(
+        cls, given: Vocabulary, judged: Vocabulary, smoothing: float, columns: Columns
+    ) -> Self:
+        keys = _combined(given.codes(columns), judged.codes(columns))
+        seen, counts = np.unique(keys, return_counts=True)
+        feature = Feature("pair", judged.column, True, other=given.column)
+        return cls([feature], given, judged, smoothing, seen, counts.astype(np.int32))
+
+    def transform(self, columns: Columns) -> Values:
+        given, judged = self.given.codes(columns), self.judged.codes(columns)
+        keys = _combined(given, judged)
+        slots = self.combinations.searchsorted(keys).clip(max=len(self.counts) - 1)
+        together = np.where(self.combinations[slots] == keys, self.counts[slots] - _OWN_VOTE, 0)
+        given_rows = self.given.counts.take(given, mode="clip")
+        share = self.judged.counts.take(judged, mode="clip") / self.judged.rows
+        conditional = (together + self.smoothing * share) / (given_rows + self.smoothing)
+        surprise = np.log(share / conditional) - _ORDINARY
+        known = (given < len(self.given.labels)) & (judged < len(self.judged.labels))
+        return np.where(known, surprise.clip(0), 0)[:, None]
+
+    def usual_partner(self, given_label: Any) -> Any:
+        """Return the judged category that most often goes with this one."""
+        code = self.given.code_of[given_label]
+        run = slice(*self.combinations.searchsorted([code << 32, (code + 1) << 32]))
+        return self.judged.labels[self.combinations[run][self.counts[run].argmax()] & 0xFFFFFFFF]
+
+
+def _combined(given: Indices, judged: Indices) -> NDArray[np.int64]:
+    return (given.astype(np.int64) << 32) | judged
+
+
+def _gain(given: Indices, judged: Indices) -> tuple[float, float]:
+    """Return how much better the judged column is predicted with the given one, leaving each row
+    out in turn, and the smoothing that does best. The gain is 0 if it is slight.
+
+    Two common categories that never meet gain little on average, but much for the row in which
+    they do, so a combination far below its expected count also keeps the pair.
+    """
+    _, where, counts = np.unique(_combined(given, judged), return_inverse=True, return_counts=True)
+    together, given_rows = counts[where], np.bincount(given)[given]
+    share = np.bincount(judged)[judged] / len(judged)
+    gain, smoothing = max(
+        (float(np.log((together - 1 + s * share) / (given_rows - 1 + s) / share).mean()), s)
+        for s in _SMOOTHINGS
+    )
+    has_hole = (given_rows * share > 20 + 4 * together).any()
+    return (max(gain, _LEAST_GAIN) if gain > _LEAST_GAIN or has_hole else 0.0), smoothing

@@ -1,0 +1,150 @@
+"""Probit regression by assumed-density filtering: a Gaussian belief, updated once per label.
+
+Regions overlap so much that their weights must be treated as correlated, but a covariance over
+thousands of weights is too large to keep. It is enough to keep it in terms of the labelled rows.
+So labels are taken in blocks: exact within a block, which then folds into one mean and one
+variance per weight. That bounds the cost of a label, however many came before it.
+"""
+
+import math
+
+import numpy as np
+
+from oddsift_core.jit import Doubles, Floats, Indices, Int8s, Matrix, Regions, kernel
+from oddsift_core.strategies.base import Weights
+
+BLOCK = 128
+
+
+def start(means: Floats, variances: Floats, partitions: int, dense: int) -> Weights:
+    """A row is one region per partition, followed by `dense` numbers. So are the weights."""
+    return {
+        "means": means,
+        "variances": variances,
+        "regions": np.empty((0, partitions), np.uint8),
+        "numbers": np.empty((0, dense), np.float32),
+        "pulls": np.empty(0),  # How far each of the block's rows has moved the mean,
+        "certainties": np.empty(0),  # how much it has narrowed the belief,
+        "directions": np.empty((0, 0), np.float32),  # and along which mix of the rows up to it.
+    }
+
+
+def learn(
+    belief: Weights,
+    offsets: Indices,
+    regions: Regions,
+    numbers: Matrix,
+    answers: Int8s,
+    gains: Doubles,
+) -> Weights:
+    """`gains` scales each label's step."""
+    belief, done = dict(belief), 0
+    while done < len(answers):
+        if len(belief["pulls"]) == BLOCK:
+            belief |= _folded(belief, offsets)
+        new = slice(done, done + BLOCK - len(belief["pulls"]))
+        belief["regions"] = np.concatenate([belief["regions"], regions[new]])
+        belief["numbers"] = np.concatenate([belief["numbers"], numbers[new]])
+        belief["pulls"], belief["certainties"], belief["directions"] = _filter(
+            belief["means"],
+            belief["variances"],
+            offsets,
+            belief["regions"],
+            belief["numbers"],
+            belief["pulls"],
+            belief["certainties"],
+            belief["directions"],
+            answers[new],
+            gains[new],
+        )
+        done = new.stop
+    return belief
+
+
+def means(belief: Weights, offsets: Indices) -> Floats:
+    pulled = _weighted_sum(offsets, belief["regions"], belief["numbers"], belief["pulls"])
+    return np.asarray(belief["means"] + belief["variances"] * pulled, np.float32)
+
+
+def _folded(belief: Weights, offsets: Indices) -> Weights:
+    regions, numbers, variances = belief["regions"], belief["numbers"], belief["variances"]
+    precisions = _weighted_sum(offsets, regions, numbers**2, belief["certainties"])
+    narrowed = (variances / (1 + variances * precisions)).astype(np.float32)
+    return start(means(belief, offsets), narrowed, regions.shape[1], numbers.shape[1])
+
+
+@kernel
+def _weighted_sum(offsets: Indices, regions: Regions, numbers: Matrix, shares: Doubles) -> Doubles:
+    total = np.zeros(offsets[-1] + numbers.shape[1])
+    dense = total[offsets[-1] :]
+    for row in range(len(shares)):
+        for partition in range(regions.shape[1]):
+            total[offsets[partition] + regions[row, partition]] += shares[row]
+        for column in range(len(dense)):
+            dense[column] += shares[row] * numbers[row, column]
+    return total
+
+
+@kernel
+def _filter(
+    means: Floats,
+    variances: Floats,
+    offsets: Indices,
+    regions: Regions,
+    numbers: Matrix,
+    old_pulls: Doubles,
+    old_certainties: Doubles,
+    old_directions: Matrix,
+    answers: Int8s,
+    gains: Doubles,
+) -> tuple[Doubles, Doubles, Matrix]:
+    """Take in the block's last rows, one per answer."""
+    known, rows = len(old_pulls), len(regions)
+    pulls, certainties = np.zeros(rows), np.zeros(rows)
+    directions = np.zeros((rows, rows), np.float32)
+    pulls[:known], certainties[:known] = old_pulls, old_certainties
+    directions[:known, :known] = old_directions
+    # Transposed copies let every inner loop run along memory, with no sum to reorder.
+    by_partition, by_column = regions.T.copy(), numbers.T.copy()
+    by_source = directions.T.copy()
+    for row in range(known, rows):
+        score, shared = 0.0, np.zeros(row + 1, np.float32)  # Prior covariance with each row.
+        for partition in range(len(by_partition)):
+            region = regions[row, partition]
+            score += means[offsets[partition] + region]
+            variance = variances[offsets[partition] + region]
+            for other in range(row + 1):
+                shared[other] += variance * np.float32(by_partition[partition, other] == region)
+        for column in range(len(by_column)):
+            score += means[offsets[-1] + column] * numbers[row, column]
+            variance = variances[offsets[-1] + column] * numbers[row, column]
+            for other in range(row + 1):
+                shared[other] += variance * by_column[column, other]
+
+        explained = np.zeros(row, np.float32)
+        for source in range(row):
+            score += pulls[source] * shared[source]
+            for other in range(row):
+                explained[other] += by_source[source, other] * shared[source]
+        direction, doubt = directions[row], np.float64(shared[row])
+        for other in range(row):
+            weight = np.float32(certainties[other] * explained[other])
+            doubt -= weight * explained[other]
+            for source in range(other + 1):
+                direction[source] -= weight * directions[other, source]
+        direction[row] = 1
+        by_source[:, row] = direction
+
+        answer, spread = answers[row - known], math.sqrt(1 + max(doubt, 0.0))
+        margin = answer * score / spread
+        if margin < -20:  # The normal tail underflows; this is its limit.
+            surprise = -margin - 1 / margin
+        else:
+            surprise = (
+                math.exp(-(margin**2) / 2) / math.sqrt(math.pi / 2) / math.erfc(-margin / 2**0.5)
+            )
+        certainties[row] = min(surprise * (surprise + margin), 1.0) / spread**2
+        step = gains[row - known] * answer * surprise / spread
+        for source in range(row + 1):
+            pulls[source] += step * direction[source]
+    return pulls, certainties, directions

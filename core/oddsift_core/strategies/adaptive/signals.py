@@ -1,0 +1,117 @@
+"""Several detectors' scores on one scale, so that labels can weigh them against each other."""
+
+from dataclasses import replace
+from statistics import NormalDist
+from typing import Self
+
+import numpy as np
+
+from oddsift_core.jit import Floats, Indices, Matrix, Regions, kernel
+from oddsift_core.neighbours import Neighbours
+from oddsift_core.projection import Projection
+from oddsift_core.regions.trees import Trees
+from oddsift_core.scoring import region_sums
+from oddsift_core.storable import storable
+from oddsift_core.strategies.adaptive.views import Seen
+
+# How much each is believed before any label.
+PRIOR = {
+    "detector": 1.0,
+    "small leaves": 1.0,
+    "mahalanobis": 0.3,
+    "greatest z": 0.1,
+    "neighbour distance": 0.5,
+    "neighbour ratio": 0.0,
+    "white neighbour distance": 0.2,
+    "white neighbour ratio": 0.0,
+}
+_NEIGHBOUR_DIMENSIONS = 48
+_KNOTS = 33
+
+
+@storable
+class Signals:
+    evidence: int
+    leaf_offsets: Indices
+    leaf_surprises: Floats
+    condense: Projection
+    neighbours: Neighbours
+    white_neighbours: Neighbours
+    knots: Matrix  # Each detector's scores at the `quantiles`.
+    quantiles: Floats
+
+    @classmethod
+    def fit(
+        cls,
+        seen: Seen,
+        scores: Floats,
+        deep: Trees,
+        leaves: Regions,
+        *,
+        evidence: int,
+        landmarks: int,
+        rng: np.random.Generator,
+    ) -> tuple[Self, Matrix]:
+        """Return the signals, and their values on the sample."""
+        sizes = np.bincount((leaves + deep.offsets[:-1]).ravel(), minlength=deep.offsets[-1])
+        condense = Projection.keeping_distances(
+            seen.scaled[:, :evidence], _NEIGHBOUR_DIMENSIONS, rng
+        )
+        edge = NormalDist().inv_cdf(len(scores) / (len(scores) + 1))
+        unscaled = cls(
+            evidence=evidence,
+            leaf_offsets=deep.offsets,
+            leaf_surprises=np.log((len(leaves) + 1) / sizes.clip(1)).astype(np.float32),
+            condense=condense,
+            neighbours=Neighbours.fit(condense(seen.scaled), landmarks, rng),
+            white_neighbours=Neighbours.fit(seen.white, landmarks, rng),
+            knots=np.empty((0, 0), np.float32),
+            quantiles=np.linspace(-edge, edge, _KNOTS, dtype=np.float32),
+        )
+        raw = unscaled._raw(seen, scores, leaves)
+        shares = [NormalDist().cdf(quantile) for quantile in unscaled.quantiles.tolist()]
+        knots = np.ascontiguousarray(
+            np.quantile(raw, shares, axis=0, method="weibull").T, np.float32
+        )
+        return replace(unscaled, knots=knots), _on_normal_scale(raw, knots, unscaled.quantiles)
+
+    def __call__(self, seen: Seen, scores: Floats, leaves: Regions) -> Matrix:
+        return _on_normal_scale(self._raw(seen, scores, leaves), self.knots, self.quantiles)
+
+    def _raw(self, seen: Seen, scores: Floats, leaves: Regions) -> Matrix:
+        raw = np.empty((len(scores), len(PRIOR)), np.float32)
+        raw[:, 0] = scores
+        raw[:, 1] = region_sums(leaves, self.leaf_offsets, self.leaf_surprises)
+        raw[:, 2] = np.sqrt(np.square(seen.white).sum(axis=1))
+        raw[:, 3] = np.abs(seen.scaled[:, : self.evidence]).max(axis=1)
+        raw[:, 4:6] = self.neighbours(self.condense(seen.scaled))
+        raw[:, 6:8] = self.white_neighbours(seen.white)
+        return raw
+
+
+@kernel
+def _on_normal_scale(raw: Matrix, knots: Matrix, quantiles: Floats) -> Matrix:
+    """Turn each score into the normal quantile of its rank in the fitted sample.
+
+    Ranks stop at the sample's edge, so beyond it the result goes on with the score's logarithm.
+    """
+    scaled = np.empty_like(raw)
+    step = quantiles[1] - quantiles[0]
+    for signal in range(len(knots)):
+        own = knots[signal]
+        for row in range(len(raw)):
+            score = raw[row, signal]
+            below = above = 0
+            for knot in own:
+                below += knot < score
+                above += knot > score
+            if above == 0 and below == len(own):
+                scaled[row, signal] = quantiles[-1] + np.log(score / max(own[-1], 1e-9))
+            elif below + above < len(own):  # Tied with some knots, so in the middle of them.
+                scaled[row, signal] = (quantiles[below] + quantiles[len(own) - above - 1]) / 2
+            elif below == 0:
+                scaled[row, signal] = quantiles[0]
+            else:
+                share = (score - own[below - 1]) / (own[below] - own[below - 1])
+                scaled[row, signal] = quantiles[below - 1] + step * share
+    return scaled

@@ -1,0 +1,75 @@
+"""Three ways to look at a row. Each shows anomalies that the others hide."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from oddsift_core.jit import Floats, Indices, Int8Matrix, Matrix, kernel
+from oddsift_core.projection import Projection
+from oddsift_core.storable import storable
+
+# These keep a row within 256 bytes, however wide the table is.
+_WHITE_DIMENSIONS = 24
+_PLAIN_DIMENSIONS = 48
+UNIT = 127  # The length of a direction.
+
+
+@dataclass(frozen=True)
+class Seen:
+    scaled: Matrix  # As given: extremes are far away.
+    calm: Matrix  # Tails pulled in: the bulk of a skewed column has room.
+    white: Matrix  # The calm evidence, decorrelated: a broken relation is far away.
+
+
+@storable
+class Views:
+    medians: Floats
+    widths: Floats
+    means: Floats
+    spreads: Floats
+    whiten: Projection
+    plain: Indices
+    condense: Projection
+
+    @classmethod
+    def fit(cls, sample: Matrix, evidence: int, plain: Indices, rng: np.random.Generator) -> Self:
+        medians = np.median(sample, axis=0)
+        distances = np.abs(sample - medians).T
+        typical = [np.median(each[each > 0]) if each.any() else 1 for each in distances]
+        widths = 2 * np.array(typical, np.float32).clip(1e-6)
+        pulled = np.arcsinh((sample - medians) / widths)
+        means, spreads = pulled.mean(axis=0), pulled.std(axis=0).clip(1e-2)
+        whiten = Projection.whitening(((pulled - means) / spreads)[:, :evidence], _WHITE_DIMENSIONS)
+        condense = Projection.keeping_distances(_units(sample[:, plain]), _PLAIN_DIMENSIONS, rng)
+        return cls(medians, widths, means, spreads, whiten, plain, condense)
+
+    def __call__(self, features: Matrix) -> Seen:
+        calm = (np.arcsinh((features - self.medians) / self.widths) - self.means) / self.spreads
+        return Seen(features, calm, self.whiten(calm))
+
+    @property
+    def plain_dimensions(self) -> int:
+        return int(self.condense.axes.shape[1])
+
+    def directions(self, seen: Seen) -> Int8Matrix:
+        """Where each row points: first in the plain columns, then in the white view."""
+        plain = self.condense(np.ascontiguousarray(seen.scaled[:, self.plain]))
+        return np.rint(np.hstack([_units(plain), _units(seen.white)]) * UNIT).astype(np.int8)
+
+
+def _units(points: Matrix) -> Matrix:
+    return _normalised(np.ascontiguousarray(points))
+
+
+@kernel
+def _normalised(points: Matrix) -> Matrix:
+    units = np.empty_like(points)
+    for row in range(len(points)):
+        square = 1e-24
+        for axis in range(points.shape[1]):
+            square += np.float64(points[row, axis]) ** 2
+        scale = 1 / np.sqrt(square)
+        for axis in range(points.shape[1]):
+            units[row, axis] = points[row, axis] * scale
+    return units

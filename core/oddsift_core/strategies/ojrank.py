@@ -1,0 +1,110 @@
+"""OJRank (Lamba and Akoglu, 2019): re-ranking by pairs of rows, on an Isolation Forest's leaves."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oddsift_core.jit import Floats, Int8s, Matrix, Regions
+from oddsift_core.regions.trees import Trees
+from oddsift_core.sampling import next_seed, sample_rows
+from oddsift_core.scoring import Encoded, Scorer, region_sums
+from oddsift_core.storable import storable
+from oddsift_core.strategies.base import Option, Training, Weights
+
+TREES = 100
+_POOL_ROWS = 1024  # Stand in for the unlabelled rows, so that a replay needs no scan.
+_REMEMBERED = 200  # Rows of each label.
+_MOMENTUM = 0.75
+_NUDGE = 0.1
+_STEPS = 30
+
+
+@storable
+class OjRank:
+    OPTIONS: ClassVar[Mapping[str, Option]] = {
+        "pairs": Option(20, 1, 200, "k, the least number of pairs that a label trains on."),
+        "learning_rate": Option(0.1, 0.0, 1000.0, "The size of a gradient step."),
+    }
+
+    trees: Trees
+    components: Floats  # 1 / depth, per leaf.
+    pool: Regions
+    seed: int
+    pairs: int
+    learning_rate: float
+
+    @classmethod
+    def fit(cls, data: Training, options: Mapping[str, float], rng: np.random.Generator) -> Self:
+        trees = Trees.grow(data.features[:, : data.evidence], [None] * TREES, rng)
+        return cls(
+            trees=trees,
+            components=(1 / trees.depths[trees.leaves].clip(1)).astype(np.float32),
+            pool=trees.assign(sample_rows(data.features, _POOL_ROWS, rng)),
+            seed=next_seed(rng),
+            pairs=int(options["pairs"]),
+            learning_rate=options["learning_rate"],
+        )
+
+    def encode(self, features: Matrix, scores: Floats) -> Encoded:
+        return Encoded.of(self.trees.assign(features), scores)
+
+    def start(self) -> Weights:
+        return {
+            "leaves": np.ones(len(self.components), np.float32),
+            "anomalies": self.pool[:0],
+            "normal": self.pool[:0],
+            "labels": np.zeros(1, np.int64),
+        }
+
+    def learn(self, weights: Weights, rows: Encoded, answers: Int8s) -> Weights:
+        weights = {name: array.copy() for name, array in weights.items()}
+        for row, answer in zip(rows.regions, answers.tolist(), strict=True):
+            same, opposite = ("anomalies", "normal")[::answer]
+            rng = np.random.default_rng([self.seed, int(weights["labels"][0])])
+            sampled = self._sample(weights, self.pairs - len(weights[opposite]), answer, rng)
+            self._train(weights["leaves"], row, answer, weights[opposite], sampled)
+            weights[same] = np.vstack([weights[same], row])[-_REMEMBERED:]
+            weights["labels"] += 1
+        return weights
+
+    def scorer(self, weights: Weights) -> Scorer:
+        return Scorer(
+            offsets=self.trees.offsets, region_weights=weights["leaves"] * self.components
+        )
+
+    def _sample(
+        self, weights: Weights, count: int, answer: int, rng: np.random.Generator
+    ) -> Regions:
+        """Draw low scorers to pair with an anomaly, and high scorers for a false positive."""
+        scores = region_sums(self.pool, self.trees.offsets, weights["leaves"] * self.components)
+        half = np.argsort(answer * scores, kind="stable")[: (len(scores) + 1) // 2]
+        return self.pool.take(sample_rows(half, max(count, 0), rng), axis=0)
+
+    def _train(
+        self, leaves: Floats, row: NDArray[Any], answer: int, earlier: Regions, sampled: Regions
+    ) -> None:
+        """Minimise the cross-entropy of the chance that `row` outranks each of the others."""
+        used, slots = np.unique(
+            np.vstack([row, earlier, sampled]) + self.trees.offsets[:-1], return_inverse=True
+        )
+        own, others = slots[0], slots[1:]
+        values, velocity = leaves[used].astype(np.float64), np.zeros(len(used))
+        components = self.components[used]
+
+        def chances() -> Any:
+            scores = (values * components)[slots].sum(axis=1)
+            return (1 + np.tanh((scores[0] - scores[1:]) / 2)) / 2
+
+        targets = (chances() * (1 + answer * _NUDGE)).clip(0, 1)
+        targets[: len(earlier)] = answer > 0
+        for _ in range(_STEPS):
+            errors = targets - chances()
+            # A sampled pair moves only the labelled row's leaves.
+            pushes = np.repeat(errors[: len(earlier)], TREES)
+            gradient = -np.bincount(others[: len(earlier)].ravel(), pushes, len(used)).astype(float)
+            gradient[own] += errors.sum()
+            velocity = _MOMENTUM * velocity + self.learning_rate * gradient * components
+            values += velocity
+        leaves[used] = values

@@ -1,0 +1,67 @@
+"""OMD (Siddiqui et al., 2018) with its linear loss: a weight on each edge of a forest."""
+
+from collections.abc import Mapping
+from typing import ClassVar, Self
+
+import numpy as np
+
+from oddsift_core.jit import Floats, Indices, Int8s, Matrix, kernel
+from oddsift_core.regions.trees import Trees
+from oddsift_core.scoring import Encoded, Scorer
+from oddsift_core.storable import storable
+from oddsift_core.strategies.base import Option, Training, Weights
+
+TREES = 100
+
+
+@storable
+class Omd:
+    OPTIONS: ClassVar[Mapping[str, Option]] = {
+        "learning_rate": Option(1.0, 0.0, 1000.0, "η, the size of a label's step."),
+    }
+
+    trees: Trees
+    learning_rate: float
+
+    @classmethod
+    def fit(cls, data: Training, options: Mapping[str, float], rng: np.random.Generator) -> Self:
+        trees = Trees.grow(data.features[:, : data.evidence], [None] * TREES, rng)
+        return cls(trees, options["learning_rate"])
+
+    def encode(self, features: Matrix, scores: Floats) -> Encoded:
+        return Encoded.of(self.trees.assign(features), scores)
+
+    def start(self) -> Weights:
+        """An edge is known by the node below it."""
+        return {"theta": np.ones(len(self.trees.depths), np.float32)}
+
+    def learn(self, weights: Weights, rows: Encoded, answers: Int8s) -> Weights:
+        nodes = self.trees.leaves[rows.regions + self.trees.offsets[:-1]].ravel()
+        steps = np.repeat(-self.learning_rate * answers, TREES).astype(np.float32)
+        return {"theta": _step_along_paths(weights["theta"], self.trees.parents, nodes, steps)}
+
+    def scorer(self, weights: Weights) -> Scorer:
+        """The cheapest row comes first, so the score is minus its mean path's cost."""
+        costs = _path_costs(np.maximum(weights["theta"], 0), self.trees.parents)
+        leaves = (costs[self.trees.leaves] / -TREES).astype(np.float32)
+        return Scorer(offsets=self.trees.offsets, region_weights=leaves)
+
+
+@kernel
+def _step_along_paths(theta: Floats, parents: Indices, leaves: Indices, steps: Floats) -> Floats:
+    stepped = theta.copy()
+    for path in range(len(leaves)):
+        node = leaves[path]
+        while parents[node] >= 0:
+            stepped[node] += steps[path]
+            node = parents[node]
+    return stepped
+
+
+@kernel
+def _path_costs(edges: Floats, parents: Indices) -> Floats:
+    costs = np.zeros_like(edges)
+    for node in range(len(edges)):
+        if parents[node] >= 0:
+            costs[node] = costs[parents[node]] + edges[node]
+    return costs

@@ -1,0 +1,182 @@
+"""CSV and its relatives. polars reads a regular file; Python's csv module tidies any other."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import polars as pl
+
+from oddsift_core.errors import InvalidInputError
+from oddsift_core.tables.cells import Cells, column_names
+from oddsift_core.tables.formats.header import NO_ROWS, SAMPLE_ROWS, find_header
+from oddsift_core.tables.table import Limits, ReadOptions
+
+_SEPARATORS = "\t;|,"  # A comma is the likeliest to be part of a cell, so it loses a tie.
+_NO_SEPARATOR = "\x1f"
+_SEP_LINE = re.compile(rb'"?sep=([\t -~])"?[ ,;]*(\r\n?|\n)', re.IGNORECASE)
+_ONE_NUMBER = re.compile(r"-?(\d+|\d{1,3}(\.\d{3})+)(,\d+)?|-?\d{1,3}(,\d{3})+(\.\d+)?")
+_SURELY_A_FRACTION = re.compile(r"-?(0\.\d+|\d+\.(\d\d?|\d{4,}))")
+_LONE_RETURN = re.compile(rb"\r(?!\n)")
+_SAMPLE_BYTES = 2**22
+csv.field_size_limit(2**26)
+
+
+@dataclass(frozen=True)
+class _Text:
+    data: bytes
+    separator: str
+    first_line: int = 0  # Lines to pass over.
+
+    def records(self, *, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+        """Yield each record with the number of the line on which it starts."""
+        lines = islice(
+            io.TextIOWrapper(io.BytesIO(self.data), "utf-8", newline=""), self.first_line, None
+        )
+        padded = re.compile(f'("(?:[^"]|"")*")(?: +(?=[{re.escape(self.separator)}\r\n]|$))?')
+        unpadded = (padded.sub(r"\1", line) if '" ' in line else line for line in lines)
+        reader = csv.reader(
+            unpadded, delimiter=self.separator, skipinitialspace=True, strict=strict
+        )
+        line = self.first_line + 1
+        try:
+            for record in reader:
+                yield line, record
+                line = self.first_line + reader.line_num + 1
+        except csv.Error as error:
+            raise InvalidInputError(
+                f"A quote on line {line} is not closed at the end of its cell ({error}). "
+                'Close it, and write a quote inside a quoted cell as "".'
+            ) from error
+
+
+def read_delimited(data: bytes, options: ReadOptions, limits: Limits) -> Cells:
+    declared = _SEP_LINE.match(data)
+    first_line = int(bool(declared))
+    separator = options.separator or (declared[1].decode() if declared else _sniff(data))
+    sample = list(
+        islice(
+            _Text(data, separator, first_line).records(), SAMPLE_ROWS + (options.header_row or 0)
+        )
+    )
+    header = find_header([record for _, record in sample], options.header_row)
+    if not (body_sample := sample[header.first_data_row :]):
+        raise InvalidInputError(NO_ROWS)
+    width = len(header.names)
+    limits.check_shape(0, width)
+    body = _Text(data, separator, body_sample[0][0] - 1)
+    names = column_names(header.names)
+    as_text = {*options.text, *options.ignore, options.id_column, options.group_column}
+    fractions = {
+        position
+        for _, record in body_sample
+        for position, cell in enumerate(record[:width])
+        if _SURELY_A_FRACTION.fullmatch(cell) and names[position] not in as_text
+    }
+    # Floats that polars reads itself take a third of the memory. It refuses any odd cell.
+    frame = (
+        _regular(body, width, fractions, limits)
+        if fractions and options.decimal != "comma"
+        else None
+    )
+    frame = _regular(body, width, set(), limits) if frame is None else frame
+    frame = _tidied(body, width, limits) if frame is None else frame
+
+    def place(row: int) -> str:
+        return f"line {next(islice(body.records(), row, None))[0]}"
+
+    return Cells(
+        columns=[cells.alias(name) for cells, name in zip(frame, header.names, strict=True)],
+        format="csv",
+        place=place,
+        separator=None if separator == _NO_SEPARATOR else separator,
+        notes=header.notes,
+    )
+
+
+def _sniff(data: bytes) -> str:
+    """Choose the separator that splits the most rows into the same number of cells."""
+    start = data[:_SAMPLE_BYTES].decode(errors="ignore").encode()
+
+    def rows(separator: str) -> list[list[str]]:
+        records = islice(_Text(start, separator).records(), SAMPLE_ROWS)
+        return [record for _, record in records if "".join(record).strip()]
+
+    def fit(separator: str) -> tuple[float, int]:
+        widths = [len(record) for record in rows(separator)]
+        table = widths[next((n for n, width in enumerate(widths) if width > 1), 0) :]
+        width, count = Counter(table).most_common(1)[0] if table else (1, 0)
+        return (count / len(table), width) if width > 1 and 3 * count >= len(widths) else (0, 0)
+
+    lines = [record[0] for record in rows(_NO_SEPARATOR)]
+    if lines[1:] and "," not in lines[0] and all(map(_ONE_NUMBER.fullmatch, lines[1:])):
+        return _NO_SEPARATOR  # One column, whose commas belong to its numbers.
+    best = max(_SEPARATORS, key=fit)
+    if fit(best)[0]:
+        return best
+    return next((each for each in _SEPARATORS if lines and each in lines[0]), _NO_SEPARATOR)
+
+
+def _regular(body: _Text, width: int, floats: set[int], limits: Limits) -> pl.DataFrame | None:
+    """Read a file in which every line has `width` cells, or return None."""
+    data, separator = body.data, body.separator
+    if b"\r" in data and _LONE_RETURN.search(data):
+        return None
+    schema = {str(n): pl.Float64 if n in floats else pl.String for n in range(width)}
+    try:
+        frame = pl.read_csv(
+            data,
+            has_header=False,
+            separator=separator,
+            skip_lines=body.first_line,
+            schema=schema,
+            # Asking for a row limit slows polars, so only a file that could pass it does.
+            n_rows=most if (most := _most_rows(limits, width)) * width < len(data) else None,
+        )
+    except pl.exceptions.PolarsError:
+        return None
+    limits.check_shape(frame.height - 1, width)
+    texts = [cells for cells in frame if cells.dtype == pl.String]
+    has_quotes = b'"' in data
+    if has_quotes and any(cells.str.contains(r'^ +"').any() for cells in texts):
+        return None  # polars does not see a quote that follows a space.
+    # polars pads a short line in silence. Then the last column has gaps, and separators lack.
+    if frame[:, -1].has_nulls():
+        skipped = sum(map(len, islice(io.BytesIO(data), body.first_line)))
+        inside = (cells.str.count_matches(separator, literal=True).sum() for cells in texts)
+        between = data.count(separator.encode(), skipped) - (sum(inside) if has_quotes else 0)
+        ending = data[-4096:]
+        blank_lines = max(0, ending.count(b"\n", len(ending.rstrip(b"\r\n"))) - 1)
+        if between != (frame.height - blank_lines) * (width - 1):
+            return None
+    return frame
+
+
+def _most_rows(limits: Limits, width: int) -> int:
+    return min(limits.max_rows, limits.max_cells // width) + 2
+
+
+def _tidied(body: _Text, width: int, limits: Limits) -> pl.DataFrame:
+    """Name the first broken line, or write the file out again as a regular one and read that."""
+    tidy = io.BytesIO()
+    text = io.TextIOWrapper(tidy, "utf-8", newline="")
+    writer, most = csv.writer(text), _most_rows(limits, width)
+    for rows, (line, record) in enumerate(body.records(strict=True)):
+        if len(record) != width:
+            beyond = record[width:] if len(record) > width else record
+            if "".join(beyond).strip():
+                raise InvalidInputError(
+                    f"There are {len(record)} cells on line {line}, but the table has {width} "
+                    "columns. Complete the line, or put quotes around a cell that holds "
+                    f"{body.separator!r}."
+                )
+            record = (record + [""] * width)[:width]
+        writer.writerow(record)
+        if rows == most:
+            limits.check_shape(rows, width)
+    text.flush()
+    schema = dict.fromkeys(map(str, range(width)), pl.String)
+    return pl.read_csv(tidy.getvalue(), has_header=False, schema=schema)

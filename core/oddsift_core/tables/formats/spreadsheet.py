@@ -1,0 +1,77 @@
+"""Excel and OpenDocument workbooks."""
+
+import io
+import re
+import zipfile
+import zlib
+
+from python_calamine import CalamineError, CalamineWorkbook
+
+from oddsift_core.errors import InvalidInputError
+from oddsift_core.tables.cells import Cells, column_of, text_of
+from oddsift_core.tables.formats.header import NO_ROWS, SAMPLE_ROWS, find_header
+from oddsift_core.tables.table import Limits, ReadOptions
+
+_LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"')
+
+
+def read_spreadsheet(data: bytes, options: ReadOptions, limits: Limits) -> Cells:
+    try:
+        if data.startswith(b"PK"):
+            _check_archive(data, limits)
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        name, notes = _choose_sheet(workbook, options.sheet)
+        sheet = workbook.get_sheet_by_name(name)
+        limits.check_shape(sheet.height - 1, sheet.width)
+        rows = sheet.to_python(skip_empty_area=False)
+    except (
+        CalamineError,
+        zipfile.BadZipFile,
+        zlib.error,
+        NotImplementedError,
+        OSError,
+        EOFError,
+        RuntimeError,
+        ValueError,
+    ) as error:
+        raise InvalidInputError(
+            f"The file is not a readable workbook ({error}). Save it as xlsx without a password, "
+            "or unpack it if it is a zip archive."
+        ) from error
+    start = rows[: SAMPLE_ROWS + (options.header_row or 0)]
+    header = find_header(
+        [[text_of(cell) or "" for cell in row] for row in start], options.header_row
+    )
+    if not (body := rows[header.first_data_row :]):
+        raise InvalidInputError(NO_ROWS)
+    return Cells(
+        columns=[
+            column_of(title, [None if cell == "" else cell for cell in cells])
+            for title, cells in zip(header.names, zip(*body, strict=True), strict=True)
+        ],
+        format="spreadsheet",
+        place=lambda row: f"row {header.first_data_row + row + 1} of the sheet",
+        notes=notes + header.notes,
+    )
+
+
+def _check_archive(data: bytes, limits: Limits) -> None:
+    """Refuse what is too large before the reader lays out a sheet's whole area in memory."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        limits.check_unpacked(sum(member.file_size for member in archive.infolist()))
+        for name in archive.namelist():
+            if "worksheets/" in name and (last := _LAST_CELL.search(archive.open(name).read(4096))):
+                width = sum((letter - 64) * 26**n for n, letter in enumerate(last[1][::-1]))
+                limits.check_cells(int(last[2]) * width)
+
+
+def _choose_sheet(workbook: CalamineWorkbook, chosen: str | None) -> tuple[str, list[str]]:
+    names = workbook.sheet_names
+    if chosen is not None and chosen not in names:
+        raise InvalidInputError(f"No sheet is named {chosen!r}. There are {names}.")
+    if chosen is not None or len(names) == 1:
+        return chosen or names[0], []
+    name = next((name for name in names if workbook.get_sheet_by_name(name).height > 1), None)
+    if name is None:
+        raise InvalidInputError(NO_ROWS)
+    return name, [f"Read the sheet {name!r} of {names}. For another, pass sheet=NAME."]

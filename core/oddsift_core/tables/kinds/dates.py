@@ -1,0 +1,152 @@
+"""Dates and times in their common spellings."""
+
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo, available_timezones
+
+import polars as pl
+
+from oddsift_core.errors import InvalidInputError
+from oddsift_core.tables.kinds.reading import Reading, all_match, best_of
+
+_ISO_FORMATS = {
+    r"^\d{4}-\d\d-\d\d$": "%Y-%m-%d",
+    r"^\d{4}-\d\d-\d\d \d\d:\d\d:[0-5]\d(\.\d+)?$": "%Y-%m-%d %H:%M:%S%.f",
+    r"^\d{4}-\d\d-\d\dT\d\d:\d\d:[0-5]\d(\.\d+)?$": "%Y-%m-%dT%H:%M:%S%.f",
+}
+_PART = r"[0-9]{1,4}|[a-z]{3,9}"
+_SPELLING = (
+    r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+    rf"(?<a>{_PART})(?:st|nd|rd|th)?(?<mark>[-/. ]) ?(?<b>{_PART})(?:st|nd|rd|th)?[-/., ]+"
+    r"(?<c>[0-9]{1,4})\.?"
+    r"(?:(?:[t_ ]|, | at )(?<hour>[0-9]{1,2})[:.](?<minute>[0-9]{2})"
+    r"(?:[:.](?<second>[0-9]{2}(?:[.,][0-9]+)?))? ?(?<half>[ap]m)?"
+    r" ?(?<zone>z|utc|gmt|(?:utc|gmt)?[-+][0-9]{2}(?::?[0-9]{2})?)?)?$"
+)
+_MONTH_NAMES = (
+    "january february march april may june july august september october november december"
+)
+_MONTHS = {
+    name[:length]: number
+    for number, name in enumerate(_MONTH_NAMES.split(), 1)
+    for length in (3, 4, 9)
+}
+_ORDERS = {"ymd": "abc", "dmy": "cba", "mdy": "cab"}  # Where the year, month and day stand.
+_COMMON_ZONES = {  # Of zones that fit equally, these are the likeliest to go on fitting.
+    *(f"Europe/{city}" for city in ("London", "Berlin", "Helsinki")),
+    *(f"America/{city}" for city in ("New_York", "Chicago", "Denver", "Los_Angeles")),
+    *("Asia/Kolkata", "Australia/Sydney"),
+}
+
+
+def read_dates(cells: pl.Series, only_order: str | None = None) -> list[Reading]:
+    """Return the best readings of the cells as dates: one, or more if their order is unclear."""
+    for pattern, spelling in _ISO_FORMATS.items():
+        if all_match(cells, pattern):
+            return [
+                Reading(_simplest(cells.str.to_datetime(spelling, time_unit="us", strict=False)))
+            ]
+    tidy = cells.str.normalize("NFKC").str.to_lowercase()
+    parts = tidy.str.extract_groups(_SPELLING).struct.unnest().with_columns(_clock(), _offset())
+    readings = [
+        Reading(parts.select(_day(order, only_order) + pl.col("clock")).to_series(), order)
+        for order in _ORDERS
+    ]
+    return [
+        Reading(_zoned(reading.values.alias(cells.name), parts["offset"]), reading.convention)
+        for reading in best_of(readings)
+    ]
+
+
+def _day(order: str, only_order: str | None) -> pl.Expr:
+    """A four-digit year in front or a month's name fixes a cell's order, whatever `order` says."""
+    a, b, c, mark = pl.col("a"), pl.col("b"), pl.col("c"), pl.col("mark")
+    short_year = c.str.len_bytes() <= 2
+    # 1.2.10 is a version, and 1 2 2024 three numbers.
+    padded = (a.str.len_bytes() == 2) & (b.str.len_bytes() == 2)
+    is_date = (mark != " ") & ((mark != ".") | ~short_year | padded)
+    usual = {"dmy": pl.lit(True), "mdy": mark != ".", "ymd": (mark == "-") & short_year}[order]
+    allowed = usual if only_order is None else pl.lit(order == only_order)
+    return (
+        pl.when(a.str.contains("^[0-9]{4}$") & (mark != " "))
+        .then(_date("ymd"))
+        .when(a.str.contains("^[a-z]"))
+        .then(_date("mdy"))
+        .when(b.str.contains("^[a-z]"))
+        .then(_date("dmy"))
+        .when(is_date & allowed)
+        .then(_date(order))
+    )
+
+
+def _date(order: str) -> pl.Expr:
+    year, month, day = map(pl.col, _ORDERS[order])
+    month_number = month.replace({name: str(number) for name, number in _MONTHS.items()})
+    century = (
+        pl.when(year.str.len_bytes() == 4)
+        .then(pl.lit(""))
+        .when(year.str.len_bytes() == 2)
+        .then(pl.when(year < "69").then(pl.lit("20")).otherwise(pl.lit("19")))
+    )
+    iso = pl.concat_str(century, year, pl.lit("-"), month_number, pl.lit("-"), day)
+    return iso.str.to_datetime("%Y-%m-%d", time_unit="us", strict=False)
+
+
+def _clock() -> pl.Expr:
+    hour, minute = (pl.col(part).cast(pl.Int64).fill_null(0) for part in ("hour", "minute"))
+    second = pl.col("second").str.replace(",", ".").cast(pl.Float64).fill_null(0)
+    half = pl.col("half")
+    hour = (
+        pl.when(half.is_null() | (hour > 12)).then(hour).otherwise(hour % 12 + 12 * (half == "pm"))
+    )
+    microseconds = (hour * 3600 + minute * 60) * 10**6 + (second * 1e6).round().cast(pl.Int64)
+    is_valid = (minute < 60) & (second < 61) & (microseconds <= 86_400 * 10**6)
+    return pl.when(is_valid).then(microseconds.cast(pl.Duration("us"))).alias("clock")
+
+
+def _offset() -> pl.Expr:
+    """Minutes ahead of UTC, or null where no zone is written."""
+    zone = pl.col("zone")
+    hours, minutes = (
+        zone.str.extract(r"([0-9]{2}):?([0-9]{2})?", group).cast(pl.Int64).fill_null(0)
+        for group in (1, 2)
+    )
+    sign = 1 - 2 * zone.str.contains("-").cast(pl.Int64)
+    return (sign * (60 * hours + minutes)).alias("offset")
+
+
+def _simplest(times: pl.Series) -> pl.Series:
+    """Times that are all midnight are dates, which is how a spreadsheet keeps them."""
+    return times.dt.date() if (times.dt.truncate("1d") == times).all() else times
+
+
+def _zoned(local: pl.Series, offsets: pl.Series) -> pl.Series:
+    written = offsets.filter(local.is_not_null())
+    if not written.count():
+        return _simplest(local)
+    if written.has_nulls():
+        raise InvalidInputError(
+            f"Column {local.name!r} has times with a zone and times without. Give them all one."
+        )
+    instants = (local - (offsets * 60 * 10**6).cast(pl.Duration("us"))).dt.replace_time_zone("UTC")
+    return instants.dt.convert_time_zone(_zone_of(instants, offsets))
+
+
+def _zone_of(instants: pl.Series, offsets: pl.Series) -> str:
+    """Find a zone with the written offsets, so that 08:00 stays 08:00 across daylight saving."""
+    seen = pl.DataFrame({"at": instants.dt.epoch("s"), "offset": offsets}).drop_nulls().sort("at")
+    first = seen["offset"][0]
+    if seen["offset"].n_unique() == 1 and first % 60 == 0 and abs(first) <= 12 * 60:
+        return f"Etc/GMT{-first // 60:+d}" if first else "UTC"
+    changes = seen["offset"] != seen["offset"].shift(fill_value=10**6)
+    edges = seen.filter(changes | changes.shift(-1, fill_value=True)).head(50).rows()
+    moments = [
+        (datetime.fromtimestamp(max(0, min(at, 2**33)), UTC), offset) for at, offset in edges
+    ]
+    for name in sorted(available_timezones(), key=lambda name: (name not in _COMMON_ZONES, name)):
+        zone = ZoneInfo(name)
+        if "/" in name and all(
+            moment.astimezone(zone).utcoffset() == timedelta(minutes=offset)
+            for moment, offset in moments
+        ):
+            return name
+    return "UTC"

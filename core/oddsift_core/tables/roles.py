@@ -1,0 +1,160 @@
+"""Deciding what each column is for."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from oddsift_core.errors import InvalidInputError
+from oddsift_core.tables.kinds.reading import all_match
+from oddsift_core.tables.names import suggests
+from oddsift_core.tables.table import Column, ReadOptions, Role, Table
+from oddsift_core.tables.times import is_day_number, is_epoch
+
+_SAMPLE_ROWS = 20_000
+_ENOUGH_ROWS = 20  # Below this, values differ from each other by chance.
+_GROUP_EVIDENCE = 0.2
+_Choice = tuple[Role, str]
+
+
+def assign_roles(table: Table, options: ReadOptions, place: Callable[[int], str]) -> Table:
+    frame, columns = table.frame, table.layout.columns
+    chosen = _named_roles(options)
+    # Fixed steps could fall in with a table's own rhythm, such as machines taking turns.
+    picks = np.random.default_rng(0).choice(frame.height, min(frame.height, _SAMPLE_ROWS), False)
+    sample = frame[np.sort(picks)]
+    vacant = {"id": options.id_column is None, "time": options.time_column is None}
+    for column in sorted(columns, key=lambda each: not suggests(each.name, "code")):
+        if column.name not in chosen:
+            role, reason = _infer(column, frame[column.name], sample[column.name])
+            if role in ("id", "time") and not vacant.pop(role, False):
+                role = _second_of(role, column)
+            chosen[column.name] = (role, reason)
+    if options.group_column is None:
+        features = [column for column in sample if chosen[column.name][0] == "feature"]
+        chosen |= _infer_group(features, options)
+    columns = [replace(c, role=chosen[c.name][0], reason=chosen[c.name][1]) for c in columns]
+    for position, column in enumerate(columns):
+        if column.role == "id":
+            frame = frame.with_columns(frame[column.name].cast(pl.String))
+            columns[position] = replace(column, type="text")
+            require_ids(frame[column.name], place)
+        if column.role == "time" and column.type in ("text", "boolean"):
+            raise InvalidInputError(
+                f"The time column {column.name!r} holds neither dates nor numbers. "
+                "Write its times like 2024-03-04 10:15, or choose another."
+            )
+    return Table(frame, replace(table.layout, columns=columns))
+
+
+def require_ids(ids: pl.Series, place: Callable[[int], str]) -> None:
+    if ids.has_nulls() or ids.n_unique() < len(ids):
+        row = int((ids.is_null() | ~ids.is_first_distinct()).arg_true()[0])
+        fault = "is empty" if ids[row] is None else f"repeats {ids[row]!r}"
+        raise InvalidInputError(
+            f"The id column {ids.name!r} {fault} on {place(row)}. Every row needs an id of its own."
+        )
+
+
+def _named_roles(options: ReadOptions) -> dict[str, _Choice]:
+    named: list[tuple[str | None, Role]] = [
+        (options.id_column, "id"),
+        (options.time_column, "time"),
+        (options.group_column, "group"),
+        *((name, "feature") for name in options.feature),
+        *((name, "shown") for name in options.ignore),
+    ]
+    chosen: dict[str, _Choice] = {}
+    for name, role in named:
+        if name and chosen.setdefault(name, (role, "You chose this."))[0] != role:
+            raise InvalidInputError(f"Column {name!r} was given two roles. Give it one.")
+    return chosen
+
+
+def _second_of(role: Role, column: Column) -> Role:
+    """A table has one id and one time. Further dates still have an hour and a weekday."""
+    return "feature" if role == "time" and column.type != "number" else "shown"
+
+
+def _infer(column: Column, values: pl.Series, sample: pl.Series) -> _Choice:
+    if not values.count():
+        return "shown", "It is empty."
+    if column.type in ("date", "datetime"):
+        return "time", "It holds dates."
+    if column.type == "number":
+        return _infer_number(values, sample.drop_nulls())
+    if column.type == "boolean":
+        return "feature", "It holds true or false."
+    return _infer_text(values, sample.drop_nulls())
+
+
+def _infer_number(values: pl.Series, sample: pl.Series) -> _Choice:
+    name = values.name
+    if suggests(name, "time") and (is_epoch(values) or is_day_number(values)):
+        return "time", "Its name and its values say that it holds times."
+    if len(values) >= _ENOUGH_ROWS and is_epoch(sample) and values.is_sorted():
+        return "time", "Its values are rising Unix times."
+    if values.dtype == pl.Int64 and _all_differ(values, sample) and len(values) > 2:
+        quartiles = np.quantile(sample.to_numpy(), [0.25, 0.75])
+        # Measurements this close together would have repeated by now.
+        expected_repeats = len(values) ** 2 / (4 * (quartiles[1] - quartiles[0]) or np.inf)
+        counts_up = (values.diff() == 1).all() and (len(values) >= 5 or suggests(name, "counter"))
+        if counts_up or expected_repeats >= 8:
+            return "shown", "It numbers the rows."
+        digits = sample.cast(pl.String).str.len_bytes()
+        if len(values) >= _ENOUGH_ROWS and digits.min() == digits.max() and digits[0] >= 8:
+            return "shown", "It holds long numbers that all differ, as ids do."
+    return "feature", "It holds numbers."
+
+
+def _infer_text(values: pl.Series, sample: pl.Series) -> _Choice:
+    name, is_named_code = values.name, suggests(values.name, "code")
+    if all_match(sample, r"^\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[APap][Mm])?$"):
+        return "shown", "It holds times without a date."
+    like_codes = all_match(sample, r"^\S*\d\S*$") and len(values) > 2
+    if (is_named_code or like_codes) and _all_differ(values, sample):
+        return "id", "Every row has a code of its own."
+    words = sample.str.count_matches(r"\S+").mean() or 0
+    distinct = sample.n_unique()
+    if suggests(name, "prose") or (words >= 4 and 10 * distinct > len(sample)):  # type: ignore[operator]
+        return "shown", "It holds free text."
+    # A sample has more distinct values for its size than the whole column does.
+    if 2 * distinct > len(sample) >= _ENOUGH_ROWS and 2 * values.n_unique() > values.count():
+        return "shown", "Most rows have a value of their own."
+    return "feature", "It holds categories."
+
+
+def _all_differ(values: pl.Series, sample: pl.Series) -> bool:
+    if values.has_nulls() or sample.n_unique() < len(sample):
+        return False
+    return values.n_unique() == len(values)
+
+
+def _infer_group(features: list[pl.Series], options: ReadOptions) -> dict[str, _Choice]:
+    """Choose the category that most decides the numbers, if any does."""
+    numbers = [
+        c.rank().fill_null(strategy="mean").to_numpy() for c in features if c.dtype.is_numeric()
+    ]
+    numbers = [ranks - ranks.mean() for ranks in numbers[:50] if np.ptp(ranks) > 0]
+    evidence = {}
+    for column in features:
+        if column.dtype == pl.String and column.name not in options.feature and numbers:
+            codes = column.fill_null("").rank("dense").to_numpy().astype(np.int64) - 1
+            sizes = np.bincount(codes)
+            if len(sizes) > 1 and len(codes) >= max(_ENOUGH_ROWS, 3 * len(sizes)):
+                explained = max(_explained_share(ranks, codes) for ranks in numbers)
+                evidence[column.name] = explained + _GROUP_EVIDENCE * 1.5 * suggests(
+                    column.name, "owner"
+                )
+    best = max(evidence, key=evidence.__getitem__, default=None)
+    if best is None or evidence[best] < _GROUP_EVIDENCE:
+        return {}
+    return {best: ("group", "It says whose row this is, so numbers are also judged within it.")}
+
+
+def _explained_share(centred: np.ndarray, codes: np.ndarray) -> float:
+    """The share of the variance that lies between the groups, less what chance would give."""
+    sizes = np.bincount(codes)
+    between = (np.bincount(codes, centred) ** 2 / sizes).sum() / (centred**2).sum()
+    return float(1 - (1 - between) * (len(codes) - 1) / (len(codes) - len(sizes)))

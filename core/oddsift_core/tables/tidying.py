@@ -1,0 +1,65 @@
+"""Taking out what is not data: padding, empty rows, unnamed empty columns and a totals row."""
+
+import re
+from dataclasses import replace
+
+import polars as pl
+
+from oddsift_core.errors import InvalidInputError
+from oddsift_core.tables.cells import Cells, column_names, each_column
+from oddsift_core.tables.formats.header import NO_ROWS
+from oddsift_core.tables.kinds.numbers import read_numbers
+
+_TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt\w*|totaal|totale)\b.{0,20}", re.I)
+_PADDING = " \t\r\n\0\u00a0\u202f\u3000\u200b\ufeff"
+
+
+def tidy(cells: Cells) -> Cells:
+    named = zip(cells.columns, column_names(column.name for column in cells.columns), strict=True)
+    columns = list(each_column(trimmed, [values.alias(name) for values, name in named]))
+    written = (column.name.strip() for column in cells.columns)
+    columns = [each for each, name in zip(columns, written, strict=True) if name or each.count()]
+    if not any(values.count() for values in columns):
+        raise InvalidInputError(NO_ROWS)
+    cells = _without_empty_rows(replace(cells, columns=columns))
+    if _ends_in_totals(cells.columns):
+        note = f"Left out the totals on {cells.place(len(cells.columns[0]) - 1)}."
+        return replace(cells, columns=[c[:-1] for c in cells.columns], notes=[*cells.notes, note])
+    return cells
+
+
+def trimmed(values: pl.Series) -> pl.Series:
+    if values.dtype != pl.String:
+        return values
+    trimmed = values.str.strip_chars(_PADDING)
+    empty = trimmed == ""
+    return trimmed.set(empty.fill_null(False), None) if empty.any() else trimmed
+
+
+def _without_empty_rows(cells: Cells) -> Cells:
+    if not all(values.has_nulls() for values in cells.columns):
+        return cells
+    frame = pl.DataFrame(cells.columns)
+    kept = frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series().arg_true()
+    if len(kept) == frame.height:
+        return cells
+    return replace(
+        cells,
+        columns=frame[kept].get_columns(),
+        place=lambda row: cells.place(kept[row]),
+        notes=[*cells.notes, f"Left out {frame.height - len(kept)} empty row(s)."],
+    )
+
+
+def _ends_in_totals(columns: list[pl.Series]) -> bool:
+    """A vendor may be called Total, so the row must also hold a column's sum."""
+    last = [values[-1] for values in columns]
+    if len(columns[0]) < 3 or not any(isinstance(c, str) and _TOTAL.fullmatch(c) for c in last):
+        return False
+    for values in columns:
+        if values.dtype in (pl.String, pl.Float64):
+            for reading in read_numbers(values.cast(pl.String)):
+                numbers = reading.values.cast(pl.Float64)
+                if (total := numbers[-1]) and abs(numbers[:-1].sum() / total - 1) < 1e-4:
+                    return True
+    return False
