@@ -34,7 +34,6 @@ def create_app(services: Services | None = None, *, keyless_on_loopback: bool = 
     app = Flask(__name__, static_folder=None)
     app.json = _FastJson(app)
     app.config.update(KEYLESS_ON_LOOPBACK=keyless_on_loopback, MAX_CONTENT_LENGTH=_MOST_JSON_BYTES)
-    app.url_map.merge_slashes = False  # A row id in a path may hold any text.
     app.extensions["oddsift"] = services
     app.extensions["oddsift_spec"] = Api(app).spec.to_dict()
     app.register_blueprint(pages.blueprint)

@@ -1,11 +1,12 @@
 """Writing tables out, a piece at a time."""
 
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Literal
 
 import polars as pl
 
+from oddsift_core.jit import Indices
 from oddsift_core.parallel import chunks
 
 Format = Literal["csv", "jsonl", "parquet"]
@@ -31,16 +32,16 @@ def spreadsheet_safe(frame: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def write(frame: pl.DataFrame, file_format: Format) -> Iterator[bytes]:
+def write(frame: pl.DataFrame, order: Indices, file_format: Format) -> Iterator[bytes]:
+    """Yield the file that holds these rows, in this order."""
     if file_format == "parquet":
         with tempfile.TemporaryFile() as file:
-            frame.write_parquet(file)
+            frame[order].write_parquet(file)
             file.seek(0)
             yield from iter(lambda: file.read(2**20), b"")
         return
-    pieces: Iterable[slice] = chunks(frame.height, _PIECE_CELLS // frame.width + 1) or [slice(0, 0)]
-    for rows in pieces:
-        piece = frame[rows].with_columns(pl.selectors.datetime().dt.to_string("iso:strict"))
+    for rows in chunks(len(order), _PIECE_CELLS // frame.width + 1) or [slice(0, 0)]:
+        piece = frame[order[rows]].with_columns(pl.selectors.datetime().dt.to_string("iso:strict"))
         if file_format == "csv":
             yield spreadsheet_safe(piece).write_csv(include_header=not rows.start).encode()
         else:

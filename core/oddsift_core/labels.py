@@ -1,5 +1,6 @@
 """The label log, and the labels that it leaves in force."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime
@@ -11,6 +12,7 @@ import polars as pl
 from oddsift_core.errors import InvalidInputError
 
 Label = Literal["true_positive", "false_positive", "skip"]
+Source = Literal["api", "prior", "webhook"]
 LABELS: tuple[Label, ...] = get_args(Label)
 ANSWERS: dict[Label | None, int] = {"true_positive": 1, "false_positive": -1}
 _WORDS: dict[Label, str] = {
@@ -22,8 +24,13 @@ _LABEL_OF = {word: label for label, words in _WORDS.items() for word in words.sp
 
 
 def label_for(word: str) -> Label | None:
-    """Understand the usual words for a label, in any case and spacing."""
-    return _LABEL_OF.get("_".join(word.lower().replace("-", " ", word[:1] != "-").split()))
+    """Understand the usual words for a label."""
+    return _LABEL_OF.get(plain_word(word))
+
+
+def plain_word(word: str) -> str:
+    """Make "False Positive" and "false-positive" the same."""
+    return re.sub(r"(?<=\w)[\s_-]+", "_", word.strip().casefold())
 
 
 def labels_in(column: pl.Series, positive: Sequence[str] = ()) -> list[Label | None]:
@@ -50,10 +57,14 @@ class Event(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     reviewer: str | None = None
     note: str | None = None
     reference: str | None = None
-    source: Literal["api", "prior", "webhook"] = "api"
+    source: Source = "api"
     recorded_at: datetime | None = None
     decided_at: datetime | None = None  # Orders verdicts that arrive late. A skip has none.
     request_keys: tuple[str, ...] = ()  # By which a repeated request is recognised.
+
+    @property
+    def is_review(self) -> bool:
+        return self.label in ANSWERS and self.source != "prior"
 
 
 class Ledger:
@@ -62,18 +73,21 @@ class Ledger:
     def __init__(self) -> None:
         self.in_force: dict[int, Event] = {}
         self.counts: Counter[Label | None] = Counter()
+        self.reviews = 0  # Verdicts given in this session, which is what a budget counts.
 
     def apply(self, events: Iterable[Event]) -> None:
         for event in events:
             earlier = self.in_force.get(event.row)
             if earlier:
                 self.counts[earlier.label] -= 1
+                self.reviews -= earlier.is_review
                 # A correction keeps its place, as if it had been right the first time.
                 if not (earlier.label in ANSWERS and event.label in ANSWERS):
                     del self.in_force[event.row]
             if event.label:
                 self.in_force[event.row] = event
                 self.counts[event.label] += 1
+                self.reviews += event.is_review
 
     def counts_after(self, events: Sequence[Event]) -> Counter[Label | None]:
         latest = {event.row: event.label for event in events}

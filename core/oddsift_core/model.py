@@ -1,74 +1,66 @@
 """Fitting a model to a table, and describing rows with it."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Self
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self, cast
 
 import numpy as np
 import polars as pl
 
-from oddsift_core.detectors import DEFAULT_DETECTOR, DETECTORS, Detector
-from oddsift_core.errors import InvalidInputError
+from oddsift_core.detectors import AUTO, DETECTORS
+from oddsift_core.detectors.base import Detector, Subject
+from oddsift_core.detectors.time_series import TimeSeries
+from oddsift_core.explanations.reasons import Reasoner
 from oddsift_core.features import FeatureMap
-from oddsift_core.jit import Flags, Floats, Keys, Matrix
+from oddsift_core.features.fingerprints import mix
+from oddsift_core.jit import Doubles, Flags, Floats, Indices, Keys, Matrix
+from oddsift_core.model_settings import ModelSettings
+from oddsift_core.novelty import Novelty
 from oddsift_core.parallel import chunks, side_by_side
-from oddsift_core.scoring import Encoded
+from oddsift_core.scoring import Encoded, Scorer
+from oddsift_core.series.episodes import episodes
+from oddsift_core.series.timeline import Timeline
 from oddsift_core.storable import storable
-from oddsift_core.strategies import DEFAULT_STRATEGY, STRATEGIES, complete_options
+from oddsift_core.strategies import STRATEGIES
 from oddsift_core.strategies.base import Strategy, Training
 from oddsift_core.tables import Table
 
 Progress = Callable[[float], None]
 
 
-@storable
-class ModelSettings:
-    """Everything that a model depends on besides its table."""
+@dataclass(frozen=True)
+class Measured:
+    """Rows as a model sees them, each on its own."""
 
-    strategy: str
-    detector: str
-    seed: int
-    group_duplicates: bool
-    options: dict[str, int | float]
-
-    @classmethod
-    def of(
-        cls,
-        *,
-        strategy: str = DEFAULT_STRATEGY,
-        detector: str = DEFAULT_DETECTOR,
-        seed: int = 0,
-        group_duplicates: bool = True,
-        **options: float,
-    ) -> Self:
-        """Check a user's choices and fill in the defaults."""
-        _require_known("strategy", strategy, STRATEGIES)
-        _require_known("detector", detector, DETECTORS)
-        return cls(strategy, detector, seed, group_duplicates, complete_options(strategy, options))
-
-
-def _require_known(kind: str, name: str, known: Mapping[str, object]) -> None:
-    if name not in known:
-        raise InvalidInputError(f"Unknown {kind} {name!r}. Choose from {', '.join(known)}.")
+    features: Matrix
+    scores: Floats  # The detector's.
+    encoded: Encoded
+    novelty: Novelty
 
 
 @storable
 class Batch:
-    """Rows as a model sees them.
+    """What is kept of a file's rows.
 
     Rows with the same key are one case: it is served once, and one label covers it. The first
     of its rows that `may_lead` stands for it.
     """
 
     encoded: Encoded
+    novelty: Novelty
     keys: Keys
     may_lead: Flags
+    groups: Indices  # With `seconds`, only for readings over time.
+    seconds: Doubles
 
     @classmethod
     def concatenate(cls, batches: Sequence["Batch"]) -> Self:
+        arrays = ("keys", "may_lead", "groups", "seconds")
         return cls(
             Encoded.concatenate([batch.encoded for batch in batches]),
-            np.concatenate([batch.keys for batch in batches]),
-            np.concatenate([batch.may_lead for batch in batches]),
+            Novelty.concatenate([batch.novelty for batch in batches]),
+            *(np.concatenate([getattr(batch, name) for batch in batches]) for name in arrays),
         )
 
 
@@ -76,42 +68,78 @@ class Batch:
 class Model:
     settings: ModelSettings
     feature_map: FeatureMap
+    detector_name: str  # Never "auto".
     detector: Detector
     strategy: Strategy
+    reasoner: Reasoner
 
-    def batch(
-        self, frame: pl.DataFrame, features: Matrix, encoded: Encoded, first_row: int
-    ) -> Batch:
+    @cached_property
+    def first_scorer(self) -> Scorer:
+        """The scorer before any label."""
+        return self.strategy.scorer(self.strategy.start())
+
+    @cached_property
+    def needed_columns(self) -> set[str]:
+        features = self.feature_map.features
+        return {*(each.column for each in features), *filter(None, [self.settings.score_column])}
+
+    def encode(self, frame: pl.DataFrame) -> Measured:
+        """Describe rows that the model was not fitted on."""
+        feature_map = self.feature_map
+        features = feature_map.measure(frame)
+        seen = np.ascontiguousarray(features[:, : feature_map.varying])
+        scores = _detect(self.detector, frame, seen)
+        encoded = _encode(self.strategy, seen, scores)
+        return Measured(features, scores, encoded, feature_map.novelty(features))
+
+    def batch(self, frame: pl.DataFrame, first_row: int, measured: Measured | None = None) -> Batch:
         """Sort rows into cases. `first_row` is their position in the whole dataset."""
-        if self.settings.group_duplicates:
-            keys = self.feature_map.fingerprints(frame, features)
-        else:
-            keys = np.arange(first_row, first_row + frame.height, dtype=np.uint64)
-        return Batch(encoded, keys, np.ones(frame.height, bool))
+        measured = measured or self.encode(frame)
+        keys = np.arange(first_row, first_row + frame.height, dtype=np.uint64)
+        may_lead = np.ones(frame.height, bool)
+        groups, seconds = self.feature_map.groups_and_seconds(frame)
+        if (in_time := self.feature_map.in_time) and self.settings.group_duplicates:
+            sigmas = cast(TimeSeries, self.detector).sigmas(measured.features)
+            is_odd = np.abs(sigmas).max(axis=1, initial=0) > in_time.alarm
+            timeline = Timeline.of(groups, seconds)
+            keys, may_lead = episodes(timeline, is_odd, measured.scores, in_time.lull, keys)
+        elif self.settings.group_duplicates:
+            keys = self.feature_map.fingerprints(frame, measured.features)
+            if self.settings.score_column:
+                keys = mix(keys, measured.scores.view(np.uint32).astype(np.uint64))
+        return Batch(measured.encoded, measured.novelty, keys, may_lead, groups, seconds)
 
 
-def fit_model(
-    table: Table, settings: ModelSettings, progress: Progress = lambda _: None
-) -> tuple[Model, Batch]:
+def fit_model(table: Table, settings: ModelSettings, progress: Progress) -> tuple[Model, Batch]:
     """Return the model and the table's rows. `progress` hears the share done, from 0 to 1."""
+    settings.check(table.layout)
     detector_rng, strategy_rng = np.random.default_rng(settings.seed).spawn(2)
-    feature_map, features = FeatureMap.fit(table)
+    frame, is_chosen = table.frame, settings.detector != AUTO
+    as_series = settings.detector == "time-series" if is_chosen else None
+    scored = Table(frame, table.layout.showing(settings.ignore))
+    feature_map, features = FeatureMap.fit(scored, as_series=as_series)
     progress(0.1)
-    detector = DETECTORS[settings.detector].fit(features, feature_map, detector_rng)
-    scores = _detect(detector, table.frame, features)
+    usual = "time-series" if feature_map.in_time else "isolation-forest"
+    name = settings.detector if is_chosen else usual
+    subject = Subject(frame, features, feature_map, settings.score_column)
+    detector = DETECTORS[name].fit(subject, detector_rng)
+    scores = _detect(detector, frame, features)
     progress(0.3)
-    training = Training(features, scores, feature_map.evidence, feature_map.plain)
+    is_trusted = is_chosen or name == "time-series"
+    training = Training(features, scores, feature_map.evidence, feature_map.plain, is_trusted)
     strategy = STRATEGIES[settings.strategy].fit(training, settings.options, strategy_rng)
-    encoded = _encode(strategy, features, scores, lambda share: progress(0.4 + 0.6 * share))
-    model = Model(settings, feature_map, detector, strategy)
-    return model, model.batch(table.frame, features, encoded, first_row=0)
+    encoded = _encode(strategy, features, scores, lambda share: progress(0.4 + 0.55 * share))
+    reasoner = Reasoner.fit(feature_map, features, np.random.default_rng(0))
+    model = Model(settings, feature_map, name, detector, strategy, reasoner)
+    return model, model.batch(frame, 0, Measured(features, scores, encoded, Novelty.none()))
 
 
 def _detect(detector: Detector, frame: pl.DataFrame, features: Matrix) -> Floats:
-    def score(rows: slice) -> Floats:
-        return detector.score(frame[rows], features[rows])
-
-    return np.concatenate(list(side_by_side(score, chunks(len(features)))))
+    if len(pieces := chunks(len(features))) == 1:
+        return detector.score(frame, features)
+    return np.concatenate(
+        list(side_by_side(lambda rows: detector.score(frame[rows], features[rows]), pieces))
+    )
 
 
 def _encode(

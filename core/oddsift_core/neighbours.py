@@ -8,6 +8,7 @@ from oddsift_core.jit import Floats, Matrix, kernel
 from oddsift_core.sampling import sample_rows
 from oddsift_core.storable import storable
 
+DIMENSIONS = 48  # Wider rows are projected down first.
 _NEIGHBOURS = 5
 
 

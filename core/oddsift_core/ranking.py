@@ -1,17 +1,23 @@
 """A model with its rows: everything that sessions on the same settings share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
 
 from oddsift_core.cases import Cases
-from oddsift_core.jit import Doubles, Flags, Indices
-from oddsift_core.model import Batch, Model, ModelSettings, Progress, fit_model
+from oddsift_core.jit import Doubles, Flags, Indices, Regions
+from oddsift_core.model import Batch, Model, Progress, fit_model
+from oddsift_core.model_settings import ModelSettings
+from oddsift_core.novelty import Novelty
 from oddsift_core.scoring import Encoded, Scorer
 from oddsift_core.search import best_first
+from oddsift_core.series.timeline import Timeline
 from oddsift_core.storable import storable
 from oddsift_core.tables import Table
+
+_REFERENCE_ROWS = 128
 
 
 @storable
@@ -20,8 +26,29 @@ class Part:
 
     first_row: int
     encoded: Encoded
+    novelty: Novelty  # Empty for the fitted rows.
     cases: Cases
-    leaders: Indices  # The rows that can be served.
+    leaders: Indices  # The rows that can be served,
+    novel: Indices  # apart from these, which can too.
+    timeline: Timeline | None
+
+    @classmethod
+    def of(cls, batch: Batch, fitted: "Part | None" = None) -> Self:
+        cases = Cases.of(batch.keys, batch.may_lead)
+        leaders = cases.leaders()
+        is_novel = np.zeros(len(leaders), bool)
+        if fitted:
+            leaders = leaders[fitted.cases.leaders_for(batch.keys[leaders]) < 0]
+            is_novel = batch.novelty.amounts[leaders] > 0
+        return cls(
+            first_row=len(fitted.encoded) if fitted else 0,
+            encoded=batch.encoded,
+            novelty=batch.novelty,
+            cases=cases,
+            leaders=leaders[~is_novel],
+            novel=leaders[is_novel],
+            timeline=Timeline.of(batch.groups, batch.seconds) if len(batch.groups) else None,
+        )
 
     @property
     def span(self) -> slice:
@@ -32,6 +59,7 @@ class Part:
 class Ranking:
     model: Model
     parts: list[Part]  # The fitted rows, then the appended ones if there are any.
+    reference: Indices  # Fitted rows, odd and ordinary, that show how far the scores spread.
 
     @classmethod
     def build(
@@ -41,32 +69,49 @@ class Ranking:
         progress: Progress = lambda _: None,
     ) -> Self:
         model, batch = fit_model(table, settings or ModelSettings.of(), progress)
-        cases = Cases.of(batch.keys, batch.may_lead)
-        return cls(model, [Part(0, batch.encoded, cases, cases.leaders())])
+        scores = model.first_scorer.scores(batch.encoded)
+        rows = np.arange(len(scores), dtype=np.int32)
+        odd, _ = best_first(rows, scores, _REFERENCE_ROWS)
+        return cls(
+            model, [Part.of(batch)], np.append(odd, rows[:: len(rows) // _REFERENCE_ROWS + 1])
+        )
 
-    def with_appended(self, batches: Sequence[Batch]) -> "Ranking":
+    def with_appended(self, batch: Batch) -> "Ranking":
         """Return the ranking of the fitted rows followed by these."""
-        fitted, batch = self.parts[0], Batch.concatenate(batches)
-        cases = Cases.of(batch.keys, batch.may_lead)
-        leaders = cases.leaders()
-        leaders = leaders[fitted.cases.leaders_for(batch.keys[leaders]) < 0]
-        appended = Part(len(fitted.encoded), batch.encoded, cases, leaders)
-        return Ranking(self.model, [fitted, appended])
+        return replace(self, parts=[self.parts[0], Part.of(batch, self.parts[0])])
 
     def __len__(self) -> int:
         return int(self.parts[-1].span.stop)
 
-    def top(self, scorer: Scorer, closed: Flags, limit: int) -> tuple[Indices, Doubles]:
+    def top(
+        self, scorer: Scorer, lift: Callable[[Novelty], Doubles], closed: Flags, limit: int
+    ) -> tuple[Indices, Doubles]:
         """Return the best leaders that are not closed, and their scores."""
         found_rows, found_scores = [], []
         for part in self.parts:
             rows = part.leaders[~closed[part.span][part.leaders]]
             found_rows.append(rows + part.first_row)
             found_scores.append(scorer.scores(part.encoded, rows))
+            if len(part.novel):
+                rows = part.novel[~closed[part.span][part.novel]]
+                found_rows.append(rows + part.first_row)
+                found_scores.append(scorer.scores(part.encoded, rows) + lift(part.novelty[rows]))
         return best_first(np.concatenate(found_rows), np.concatenate(found_scores), limit)
 
-    def scores(self, scorer: Scorer) -> Doubles:
-        return np.concatenate([scorer.scores(part.encoded) for part in self.parts])
+    def scores(self, scorer: Scorer, lift: Callable[[Novelty], Doubles]) -> Doubles:
+        fitted, *appended = self.parts
+        lifted = [scorer.scores(part.encoded) + lift(part.novelty) for part in appended]
+        return np.concatenate([scorer.scores(fitted.encoded), *lifted])
+
+    def novelty(self, rows: Indices) -> Novelty:
+        last = self.parts[-1]
+        if not last.first_row:
+            return Novelty.none(len(rows))
+        novelty = last.novelty[(rows - last.first_row).clip(0)]
+        return Novelty(novelty.amounts * (rows >= last.first_row), novelty.edges)
+
+    def part_of(self, row: int) -> Part:
+        return self.parts[row >= len(self.parts[0].encoded)]
 
     def encoded(self, rows: Indices) -> Encoded:
         if len(self.parts) == 1:
@@ -78,6 +123,11 @@ class Ranking:
             appended.encoded[rows[is_new] - appended.first_row],
         ]
         return Encoded.concatenate(pieces)[np.argsort(np.argsort(is_new, kind="stable"))]
+
+    def regions(self, rows: Indices) -> Regions:
+        if len(self.parts) == 1:
+            return self.parts[0].encoded.regions.take(rows, axis=0)
+        return self.encoded(rows).regions
 
     def leaders_of(self, rows: Indices) -> Indices:
         """Return the row that stands for each row's case."""
@@ -92,8 +142,11 @@ class Ranking:
         leaders[is_new] = np.where(earlier >= 0, earlier, appended.leaders_for(keys) + first_new)
         return leaders
 
+    def leader_of(self, row: int) -> int:
+        return int(self.leaders_of(np.array([row], np.int32))[0])
+
     def members(self, row: int) -> Indices:
         """Return every row of this row's case, the leader first."""
-        home = self.parts[row >= len(self.parts[0].encoded)]
+        home = self.part_of(row)
         key = home.cases.sorted_keys[home.cases.starts[row - home.first_row]]
         return np.concatenate([part.cases.members(key) + part.first_row for part in self.parts])

@@ -37,7 +37,9 @@ class Encoded:
         return cls(regions, scores.reshape(-1, 1), np.empty((len(scores), 0), np.int8))
 
     @classmethod
-    def concatenate(cls, parts: Sequence["Encoded"]) -> Self:
+    def concatenate(cls, parts: Sequence["Encoded"]) -> "Encoded":
+        if len(parts) == 1:
+            return parts[0]
         return cls(
             np.concatenate([part.regions for part in parts]),
             np.concatenate([part.signals for part in parts]),
@@ -62,6 +64,12 @@ class Scorer:
     heading: Int16s = field(default_factory=lambda: np.empty(0, np.int16))
     pull: float = 0.0
     bias: float = 0.0
+    attraction: Floats | None = None  # The part of pull * heading that is owed to context.
+
+    def attraction_of(self, encoded: Encoded) -> Doubles:
+        if self.attraction is None:
+            return np.zeros(len(encoded))
+        return encoded.directions[:, : len(self.attraction)].astype(np.float64) @ self.attraction
 
     def scores(self, encoded: Encoded, rows: Indices | None = None) -> Doubles:
         """Score the given rows, or all of them."""

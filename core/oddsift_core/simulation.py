@@ -12,7 +12,7 @@ from oddsift_core.errors import InvalidInputError
 from oddsift_core.jit import Doubles
 from oddsift_core.labels import labels_in
 from oddsift_core.metrics import discovery, effort_curve
-from oddsift_core.model import ModelSettings
+from oddsift_core.model_settings import ModelSettings
 from oddsift_core.ranking import Ranking
 from oddsift_core.review import Review
 from oddsift_core.tables import ReadOptions, Table, read_table

@@ -78,7 +78,8 @@ def test_nothing_in_redis_expires(redis_server, tmp_path):
 def test_an_idempotency_key_makes_a_retry_harmless(api):
     def twice(path, body, other):
         once = api.post(path, body, headers={"Idempotency-Key": "k"}).expect(201)
-        assert api.post(path, body, headers={"Idempotency-Key": "k"}).expect(200, 201) == once
+        again = api.post(path, body, headers={"Idempotency-Key": "k"}).expect(200, 201)
+        assert again | {"outcome": None} == once | {"outcome": None}
         api.post(path, other, headers={"Idempotency-Key": "k"}).refused(422, "Idempotency-Key")
         return once
 

@@ -23,7 +23,7 @@ def test_the_same_label_twice_updates_once(api):
     session = api.start(cloud())
     label = {"row_id": "5", "label": "false_positive"}
     first = api.post(f"{session}/labels", label).expect(201)
-    assert api.post(f"{session}/labels", label).expect(200) == first
+    assert api.post(f"{session}/labels", label).expect(200) == first | {"outcome": "unchanged"}
 
 
 def test_the_queue_is_sorted_and_reading_it_changes_nothing(embedded):

@@ -3,7 +3,7 @@ from scipy.stats import norm
 
 from oddsift_core import storable
 from oddsift_core.jit import offsets_of
-from oddsift_core.model import ModelSettings
+from oddsift_core.model_settings import ModelSettings
 from oddsift_core.ranking import Ranking
 from oddsift_core.review import Review
 from oddsift_core.simulation import simulate

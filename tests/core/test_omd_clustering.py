@@ -4,7 +4,7 @@ import scipy.sparse
 
 from oddsift_core.errors import InvalidInputError
 from oddsift_core.jit import offsets_of
-from oddsift_core.model import ModelSettings
+from oddsift_core.model_settings import ModelSettings
 from oddsift_core.ranking import Ranking
 from oddsift_core.regions.centres import Centres
 from oddsift_core.review import Review

@@ -8,7 +8,7 @@ import pytest
 from oddsift_core import storable
 from oddsift_core.demo import heat_pump_table
 from oddsift_core.metrics import discovery
-from oddsift_core.model import ModelSettings
+from oddsift_core.model_settings import ModelSettings
 from oddsift_core.ranking import Ranking
 from oddsift_core.review import Review
 from oddsift_core.simulation import answer

@@ -32,7 +32,7 @@ class AppClient(Client):
             try:
                 for model in self.services.records.models.all():
                     if model.status == "queued":
-                        self.services.builds.build(model.id)
+                        self.services.sessions.build(model.id)
             except StoreUnavailableError:
                 continue
 

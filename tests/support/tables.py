@@ -46,3 +46,19 @@ def invoices(rows=4000, seed=0, planted=8):
         }
     )
     return frame, set(odd_amounts.tolist()), set(odd_pairs.tolist())
+
+
+def readings(days=35, minutes=30, seed=0, start="2025-01-06"):
+    """A load with a daily and a weekly pattern, a slow rise, and noise of 1."""
+    steps = np.arange(days * 24 * 60 // minutes)
+    day = steps * minutes / 1440
+    load = 100 + 30 * np.sin(2 * np.pi * day) - 25 * (day % 7 >= 5) + 0.5 * day
+    times = np.datetime64(start, "ms") + steps * np.timedelta64(minutes, "m")
+    noise = np.random.default_rng(seed).normal(size=len(steps))
+    return pl.DataFrame({"at": times, "load": (load + noise).round(2)})
+
+
+def shifted(frame, column, rows, by):
+    values = frame[column].to_numpy().copy()
+    values[rows] += by
+    return frame.with_columns(pl.Series(column, values))

@@ -42,7 +42,7 @@ def simulate(
     """Compare strategies by replaying known labels."""
     _check_outputs(output, plot)
     from oddsift_core import simulation
-    from oddsift_core.model import ModelSettings
+    from oddsift_core.model_settings import ModelSettings
     from oddsift_core.strategies import STRATEGIES
 
     trials = [
@@ -67,25 +67,26 @@ def simulate(
 
 def report(results: list[dict[str, Any]], output: Path | None, plot: Path | None) -> None:
     import polars as pl
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
 
+    from oddsift_api.cli.terminal import print_table
     from oddsift_core.export import spreadsheet_safe
 
     figures = pl.DataFrame(results).drop("precision_curve", "effort_curve")
-    shown = [part for _, part in figures.group_by("dataset", maintain_order=True)]
-    if len(shown) > 1:
-        means = figures.group_by("strategy", maintain_order=True).agg(pl.col(_SHOWN).mean())
-        shown.append(means.with_columns(dataset=pl.lit("mean")))
-    titles = (Column(name.replace("_at_budget", "@b"), justify="right") for name in _SHOWN)
-    table = Table(Column("dataset", overflow="fold"), Column("strategy", no_wrap=True), *titles)
-    for part in shown:
-        for row in part.iter_rows(named=True):
-            numbers = (format(row[name], style) for name, style in _SHOWN.items())
-            table.add_row(Text(row["dataset"]), row["strategy"], *numbers)
-        table.add_section()
-    Console().print(table)
+    shown = figures.to_dicts()
+    if figures["dataset"].n_unique() > 1:
+        means = figures.group_by("strategy", maintain_order=True).agg(pl.col(*_SHOWN).mean())
+        shown += means.with_columns(dataset=pl.lit("mean")).to_dicts()
+    print_table(
+        ["dataset", "strategy", *(name.replace("_at_budget", "@b") for name in _SHOWN)],
+        [
+            [
+                row["dataset"],
+                row["strategy"],
+                *(format(row[n], style) for n, style in _SHOWN.items()),
+            ]
+            for row in shown
+        ],
+    )
     if output and output.suffix == ".json":
         output.write_text(json.dumps(results), "utf-8")
     elif output:

@@ -32,10 +32,16 @@ def services() -> Services:
     return found
 
 
+def caller() -> str | None:
+    """Return the name of the caller's key."""
+    name: str | None = g.get("key_name")
+    return name
+
+
 def request_key() -> str | None:
     """Return the Idempotency-Key, scoped to the caller so that two cannot collide."""
     sent = request.headers.get("Idempotency-Key")
-    return digest_of(g.get("key_name"), sent) if sent else None
+    return digest_of(caller(), sent) if sent else None
 
 
 class _Parser(FlaskParser):
@@ -80,7 +86,7 @@ class Blueprint(flask_smorest.Blueprint):
         def declare(view: _View) -> _View:
             statuses = {*errors, *([404] if "<" in rule else [])}
             statuses |= set() if access == "public" else {401, 403, 422, 503}
-            statuses |= {400, 413, 507} if method == "POST" else set()
+            statuses |= {400, 413, 507} if method in ("POST", "PATCH") else set()
             doc: dict[str, Any] = {
                 "operationId": view.__name__,
                 "responses": {status: HTTPStatus(status).name for status in sorted(statuses)},

@@ -3,11 +3,13 @@
 from typing import Any, get_args
 
 import marshmallow as ma
+from flask import jsonify
 from marshmallow import fields, validate
 
 from oddsift_api.routes.blueprint import Blueprint, request_key, services
 from oddsift_api.routes.fields import PageQuery, Row, about, choice, integer, page_of
 from oddsift_api.routes.uploads import FILE_BODY, uploaded_file
+from oddsift_api.services.dataset_view import SAMPLE_ROWS
 from oddsift_core.tables import ReadOptions
 from oddsift_core.tables.table import ColumnType, DateOrder, Decimal, Role
 
@@ -71,6 +73,18 @@ class Dataset(ma.Schema):
     )
 
 
+class Appended(ma.Schema):
+    dataset_id = fields.String(required=True)
+    appended = fields.Integer(required=True, metadata=about(example=200))
+    rows = fields.Integer(required=True, metadata=about("In the dataset, with these.", 5200))
+    first_row_id = fields.String(required=True, metadata=about("Of the new rows.", "5001"))
+    notes = fields.List(fields.String(), required=True, metadata=about("What was left out."))
+
+
+class SampleQuery(ma.Schema):
+    limit = integer(1, SAMPLE_ROWS, strict=False, load_default=SAMPLE_ROWS)
+
+
 class DeleteQuery(ma.Schema):
     cascade = fields.Boolean(load_default=False, metadata=about("Delete its sessions too."))
 
@@ -120,4 +134,24 @@ def list_rows(dataset_id: str, limit: int, offset: int) -> Any:
     """List a dataset's rows"""
     dataset = services().datasets.open(dataset_id)
     rows = range(dataset.info.rows)[offset : offset + limit]
-    return {"items": [dataset.describe(row) for row in rows], "total": dataset.info.rows}
+    return {"items": dataset.described(rows), "total": dataset.info.rows}
+
+
+@blueprint.operation("POST", "/<dataset_id>/rows", access="admin", errors=[409], idempotent=True)
+@blueprint.doc(requestBody=FILE_BODY)
+@blueprint.arguments(FileQuery, location="query")
+@blueprint.response(201, Appended)
+def append_rows(query: dict[str, Any], dataset_id: str) -> Any:
+    """Append a file of new rows, which join the dataset's sessions"""
+    with uploaded_file() as (file, _):
+        return services().datasets.append(dataset_id, file, ReadOptions(**query), request_key())
+
+
+@blueprint.operation("GET", "/<dataset_id>/sample", access="read")
+@blueprint.arguments(SampleQuery, location="query", as_kwargs=True)
+@blueprint.response(200, page_of(Row))
+def sample_rows(dataset_id: str, limit: int) -> Any:
+    """List random rows, always the same, to draw distributions from"""
+    dataset = services().datasets.open(dataset_id)
+    rows, frame = dataset.sample(dataset.info.rows)
+    return jsonify(items=dataset.described(rows[:limit], frame[:limit]), total=dataset.info.rows)

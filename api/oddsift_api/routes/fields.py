@@ -1,6 +1,7 @@
 """Fields and schemas that several resources use."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Any
 
 import marshmallow as ma
@@ -70,6 +71,11 @@ class PageQuery(ma.Schema):
     offset = integer(0, 2**31, strict=False, load_default=0)
 
 
+def paged(items: Sequence[Any], limit: int, offset: int) -> dict[str, Any]:
+    return {"items": items[offset : offset + limit], "total": len(items)}
+
+
+@cache
 def page_of(item: type[ma.Schema]) -> type[ma.Schema]:
     return ma.Schema.from_dict(
         {

@@ -1,16 +1,19 @@
 """Labels: what reviewers say of rows."""
 
-from typing import Any
+from datetime import UTC
+from typing import Any, get_args
 
 import marshmallow as ma
-from flask import g
-from marshmallow import fields
+from flask import jsonify
+from marshmallow import fields, validate
+from msgspec.structs import asdict
 
-from oddsift_api.routes.blueprint import Blueprint, request_key, services
-from oddsift_api.routes.fields import RowId, about, choice, text
-from oddsift_api.routes.queue import STATES, Item
-from oddsift_api.services.labelling import Verdict
-from oddsift_core.labels import LABELS
+from oddsift_api.routes.blueprint import Blueprint, caller, request_key, services
+from oddsift_api.routes.fields import PageQuery, RowId, about, choice, page_of, paged, text
+from oddsift_api.routes.items import STATES, Item
+from oddsift_api.services.labelling import Outcome, Verdict
+from oddsift_api.services.priors import MOST_LABELS
+from oddsift_core.labels import LABELS, Source
 
 blueprint = Blueprint("labels", __name__, url_prefix="/v1/sessions", description=__doc__)
 
@@ -21,6 +24,16 @@ class NewLabel(ma.Schema):
     reviewer = text(200, "The API key's name by default.")
     note = text(10_000)
     reference = text(500, "Such as a ticket's number.")
+    decided_at = fields.AwareDateTime(
+        default_timezone=UTC,
+        metadata=about("For a verdict that arrives late. One decided later stands."),
+    )
+
+
+class NewLabels(ma.Schema):
+    labels = fields.Nested(
+        NewLabel, many=True, required=True, validate=validate.Length(1, MOST_LABELS)
+    )
 
 
 class Progress(ma.Schema):
@@ -32,15 +45,99 @@ class Progress(ma.Schema):
 class LabelReply(Progress):
     row_id = fields.String(required=True, metadata=about(example="17"))
     label = choice(LABELS, required=True)
+    outcome = choice(get_args(Outcome), required=True)
+
+
+class BatchReply(Progress):
+    recorded = fields.Integer(required=True, metadata=about("Labels that were new or corrected."))
+    unchanged = fields.Integer(required=True)
+    superseded = fields.Integer(required=True, metadata=about("Older than the row's verdict."))
+
+
+class Label(ma.Schema):
+    row_id = fields.String(required=True, metadata=about(example="17"))
+    label = choice(LABELS, required=True)
+    reviewer = fields.String(required=True, allow_none=True)
+    note = fields.String(required=True, allow_none=True)
+    reference = fields.String(required=True, allow_none=True)
+    source = choice(get_args(Source), required=True)
+    recorded_at = fields.DateTime(required=True)
+    decided_at = fields.DateTime(required=True, allow_none=True)
+
+
+class LabelInForce(Label):
+    values = fields.Dict(required=True, allow_none=True, metadata=about("If asked for."))
+
+
+class Change(Label):
+    version = fields.Integer(required=True, metadata=about("The version that it made.", 12))
+    label = fields.String(required=True, allow_none=True, metadata=about("Null: taken back."))
+
+
+class LabelQuery(PageQuery):
+    label = fields.List(choice(LABELS), load_default=list)
+    values = fields.Boolean(load_default=False, metadata=about("Include each row's values."))
+
+
+class HistoryQuery(PageQuery):
+    row_id = fields.String()
+
+
+class ReviewerQuery(ma.Schema):
+    reviewer = fields.String(validate=validate.Length(max=200))
+
+
+def _verdicts(bodies: list[dict[str, Any]]) -> list[Verdict]:
+    name = caller()
+    return [Verdict(reviewer=body.pop("reviewer", None) or name, **body) for body in bodies]
 
 
 @blueprint.operation("POST", "/<session_id>/labels", access="review", errors=[409], idempotent=True)
 @blueprint.arguments(NewLabel, example={"row_id": "17", "label": "true_positive"})
 @blueprint.response(201, LabelReply, description="Stored and learned.")
-@blueprint.alt_response(200, schema=LabelReply, success=True, description="It had that label.")
+@blueprint.alt_response(200, schema=LabelReply, success=True, description="Nothing to change.")
 def create_label(body: dict[str, Any], session_id: str) -> Any:
     """Label a row, or correct its label, and get the next row"""
-    verdict = Verdict(**body | {"reviewer": body.get("reviewer") or g.get("key_name")})
-    reply = services().labelling.record(session_id, [verdict], request_key())
-    status = 201 if reply["outcomes"] == ["recorded"] else 200
-    return reply | {"row_id": verdict.row_id, "label": verdict.label}, status
+    reply = services().labelling.record(session_id, _verdicts([body]), request_key())
+    [outcome] = reply.pop("outcomes")
+    about_label = {"row_id": body["row_id"], "label": body["label"], "outcome": outcome}
+    response = jsonify(about_label | reply)
+    response.status_code = 201 if outcome == "recorded" else 200
+    return response
+
+
+@blueprint.operation(
+    "POST", "/<session_id>/labels/batch", access="review", errors=[409], idempotent=True
+)
+@blueprint.arguments(NewLabels, example={"labels": [{"row_id": "17", "label": "true_positive"}]})
+@blueprint.response(200, BatchReply)
+def create_labels(body: dict[str, Any], session_id: str) -> Any:
+    """Label many rows, in order: all of them or none"""
+    reply = services().labelling.record(session_id, _verdicts(body["labels"]), request_key())
+    outcomes = reply.pop("outcomes")
+    return reply | {outcome: outcomes.count(outcome) for outcome in get_args(Outcome)}
+
+
+@blueprint.operation("GET", "/<session_id>/labels", access="read", errors=[409])
+@blueprint.arguments(LabelQuery, location="query", as_kwargs=True)
+@blueprint.response(200, page_of(LabelInForce))
+def list_labels(session_id: str, label: list[str], values: bool, limit: int, offset: int) -> Any:
+    """List the labels in force, oldest first"""
+    return services().labelling.in_force(session_id, label, slice(offset, offset + limit), values)
+
+
+@blueprint.operation("DELETE", "/<session_id>/labels/<text:row_id>", access="review", errors=[409])
+@blueprint.arguments(ReviewerQuery, location="query", as_kwargs=True)
+@blueprint.response(200, Progress)
+def delete_label(session_id: str, row_id: str, reviewer: str | None = None) -> Any:
+    """Take a label back, or bring back a skipped row"""
+    return services().labelling.take_back(session_id, row_id, reviewer or caller())
+
+
+@blueprint.operation("GET", "/<session_id>/history", access="read", errors=[409])
+@blueprint.arguments(HistoryQuery, location="query", as_kwargs=True)
+@blueprint.response(200, page_of(Change))
+def list_history(session_id: str, limit: int, offset: int, row_id: str | None = None) -> Any:
+    """List every change to the labels, oldest first"""
+    page = paged(services().labelling.history(session_id, row_id), limit, offset)
+    return page | {"items": [asdict(event) | {"version": n} for n, event in page["items"]]}

@@ -3,22 +3,15 @@
 from typing import Any
 
 import marshmallow as ma
+from flask import jsonify
 from marshmallow import fields
 
-from oddsift_api.routes.blueprint import Blueprint, services
-from oddsift_api.routes.fields import MOST_ITEMS, Row, about, choice, integer
-from oddsift_api.services.serving import MOST_LISTED_IDS, next_rows
+from oddsift_api.routes.blueprint import Blueprint, caller, services
+from oddsift_api.routes.fields import MOST_ITEMS, about, choice, integer
+from oddsift_api.routes.items import STATES, Item
+from oddsift_api.services.serving import next_rows
 
 blueprint = Blueprint("queue", __name__, url_prefix="/v1/sessions", description=__doc__)
-STATES = ["open", "exhausted", "budget_spent", "all_claimed"]
-
-
-class Item(Row):
-    score = fields.Float(required=True, metadata=about("Higher is more anomalous.", 0.71))
-    row_count = fields.Integer(required=True, metadata=about("Rows that its label covers.", 1))
-    row_ids = fields.List(
-        fields.String(), required=True, metadata=about(f"The first {MOST_LISTED_IDS}.", ["17"])
-    )
 
 
 class Queue(ma.Schema):
@@ -29,12 +22,13 @@ class Queue(ma.Schema):
 
 class NextQuery(ma.Schema):
     limit = integer(1, MOST_ITEMS, strict=False, load_default=1)
+    reviewer = fields.String(metadata=about("Offer the rows that this reviewer has claimed, too."))
 
 
 @blueprint.operation("GET", "/<session_id>/next", access="read", errors=[409])
 @blueprint.arguments(NextQuery, location="query", as_kwargs=True)
 @blueprint.response(200, Queue)
-def get_next(session_id: str, limit: int) -> Any:
+def get_next(session_id: str, limit: int, reviewer: str | None = None) -> Any:
     """Get the most anomalous rows that have no label"""
     with services().live.open(session_id) as live:
-        return next_rows(live, limit)
+        return jsonify(next_rows(live, limit, reviewer or caller()))

@@ -7,7 +7,8 @@ from marshmallow import fields
 
 from oddsift_api.routes.blueprint import Blueprint, request_key, services
 from oddsift_api.routes.fields import Flag, Number, PageQuery, about, choice, integer, page_of, text
-from oddsift_core.detectors import DEFAULT_DETECTOR, DETECTORS
+from oddsift_api.services.sessions import is_building
+from oddsift_core.detectors import AUTO, DETECTORS
 from oddsift_core.strategies import DEFAULT_STRATEGY, STRATEGIES
 
 blueprint = Blueprint("sessions", __name__, url_prefix="/v1/sessions", description=__doc__)
@@ -40,11 +41,27 @@ class NewSession(ma.Schema):
     dataset_id = fields.String(required=True)
     name = text(200)
     strategy = choice(STRATEGIES, "How to learn from labels.", load_default=DEFAULT_STRATEGY)
-    detector = choice(DETECTORS, "The score before any label.", load_default=DEFAULT_DETECTOR)
+    detector = choice(
+        [AUTO, *DETECTORS],
+        "The score before any label. `auto` takes time-series for readings, and else the forest.",
+        load_default=AUTO,
+    )
+    score_column = fields.String(metadata=about("Your own score, higher for an anomaly."))
     seed = integer(0, 2**32 - 1, "The same data, seed and labels give the same order.")
     budget = integer(1, 2**31, "Stop serving after this many verdicts.", allow_none=True)
     group_duplicates = Flag(
         load_default=True, metadata=about("Serve identical rows once, under one label.")
+    )
+    ignore = fields.List(
+        fields.String(), metadata=about("Columns that this session does not score.")
+    )
+    label_column = fields.String(metadata=about("Start from the labels in it. It is not scored."))
+    positive_values = fields.List(
+        fields.String(),
+        metadata=about("That column's words for an anomaly, if not the usual ones."),
+    )
+    from_session = fields.String(
+        metadata=about("Start from what that session learned, on this dataset or a similar one.")
     )
 
 
@@ -54,20 +71,28 @@ class Counts(ma.Schema):
     skip = fields.Integer(required=True, metadata=about(example=0))
 
 
-class Session(ma.Schema):
+class Build(ma.Schema):
+    status = choice(["building", "ready", "failed"], required=True)
+    progress = fields.Float(required=True, metadata=about("Of the build, from 0 to 1.", 1))
+    error = fields.String(required=True, allow_none=True, metadata=about("Why the build failed."))
+
+
+class Session(Build):
     id = fields.String(required=True, metadata=about(example="ses_9a0b6e42c7d3f815"))
     name = fields.String(required=True, allow_none=True)
     dataset_id = fields.String(required=True, metadata=about(example="ds_5f1c0d7be2a94c31"))
     created_at = fields.DateTime(required=True)
-    status = choice(["building", "ready", "failed"], required=True)
-    progress = fields.Float(required=True, metadata=about("Of the build, from 0 to 1.", 1))
-    error = fields.String(required=True, allow_none=True, metadata=about("Why the build failed."))
+    fitted_rows = fields.Integer(required=True, metadata=about("The model was fitted on these."))
+    rebuild = fields.Nested(Build, required=True, allow_none=True)
     strategy = fields.String(required=True, metadata=about(example=DEFAULT_STRATEGY))
     detector = fields.String(required=True, metadata=about(example="isolation-forest"))
+    score_column = fields.String(required=True, allow_none=True)
     seed = fields.Integer(required=True)
     group_duplicates = fields.Boolean(required=True)
     options = fields.Dict(required=True, metadata=about("The strategy's, defaults included."))
+    ignore = fields.List(fields.String(), required=True)
     budget = fields.Integer(required=True, allow_none=True)
+    examples = fields.Integer(required=True, metadata=about("Learned from other datasets.", 0))
     version = fields.Integer(required=True, metadata=about("Changes to labels so far.", 11))
     counts = fields.Nested(Counts, required=True)
 
@@ -100,6 +125,17 @@ def list_sessions(limit: int, offset: int, dataset_id: str | None = None) -> Any
 def get_session(session_id: str) -> Any:
     """Read a session"""
     return services().sessions.get(session_id)
+
+
+@blueprint.operation("POST", "/<session_id>/rebuild", access="admin")
+@blueprint.response(200, Session, description="Rebuilt, or there were no new rows.")
+@blueprint.alt_response(
+    202, schema=Session, success=True, description="The old model still serves."
+)
+def rebuild_session(session_id: str) -> Any:
+    """Fit the model again on all rows, and replay the labels"""
+    session = services().sessions.rebuild(session_id)
+    return session, 202 if is_building(session) else 200
 
 
 @blueprint.operation("DELETE", "/<session_id>", access="admin")

@@ -4,15 +4,46 @@ from typing import Any
 
 import flask_smorest
 from flask import Flask
+from werkzeug.routing import BaseConverter
 
 from oddsift_api import __version__
-from oddsift_api.routes import datasets, health, labels, problems, queue, sessions
+from oddsift_api.routes import (
+    claims,
+    datasets,
+    health,
+    insights,
+    labels,
+    problems,
+    queue,
+    results,
+    sessions,
+    thresholds,
+    webhooks,
+)
 
-_RESOURCES = [datasets, sessions, queue, labels, health]
+_RESOURCES = [
+    datasets,
+    sessions,
+    queue,
+    labels,
+    claims,
+    results,
+    insights,
+    thresholds,
+    webhooks,
+    health,
+]
 _DESCRIPTION = (
     "Upload a table, start a session, then get the next row and label it. "
     "The ranking learns from each label at once."
 )
+
+
+class _AnyText(BaseConverter):
+    """A row id in a path may hold any text, slashes too."""
+
+    regex = r"[\s\S]+"
+    part_isolating = False
 
 
 class Api(flask_smorest.Api):
@@ -21,6 +52,8 @@ class Api(flask_smorest.Api):
 
     def __init__(self, app: Flask) -> None:
         app.config["ETAG_DISABLED"] = True
+        app.url_map.merge_slashes = False
+        app.url_map.converters["text"] = _AnyText
         about = {
             "title": "oddsift",
             "version": __version__,

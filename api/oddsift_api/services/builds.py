@@ -38,9 +38,10 @@ class Builds:
             return
         try:
             table = self._datasets.open(model.dataset_id).table(range(model.rows))
-            blob = storable.dump(Ranking.build(table, model.settings, attempt.report))
+            ranking = Ranking.build(table, model.settings, attempt.report)
+            blob, detector = storable.dump(ranking), ranking.model.detector_name
             self._models.attach(model_id, attempt.token, blob)
-            attempt.finish(status="ready", progress=1.0, model_bytes=len(blob))
+            attempt.finish(status="ready", progress=1.0, model_bytes=len(blob), detector=detector)
         except _AbandonedError:
             log.info("Dropped the build of %s, which is no longer wanted.", model_id)
         except OddsiftError as error:

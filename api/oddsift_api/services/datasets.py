@@ -1,9 +1,12 @@
 """Uploading and opening datasets."""
 
-from typing import IO
+import dataclasses
+from typing import IO, Any
 
 import msgspec
+from msgspec.structs import replace
 
+from oddsift_api.errors import ConflictError
 from oddsift_api.services.cache import Cache
 from oddsift_api.services.dataset_view import DatasetView, write_segment
 from oddsift_api.services.idempotency import digest_of, file_digest, new_id, require_same_request
@@ -11,7 +14,8 @@ from oddsift_api.services.records import DatasetInfo, Records, Segment, now
 from oddsift_api.store.base import NEW
 from oddsift_api.store.collection import Cursor, attempts
 from oddsift_core.features import count_duplicates
-from oddsift_core.tables import Limits, ReadOptions, read_table
+from oddsift_core.tables import Limits, ReadOptions, Table, read_more, read_table
+from oddsift_core.thresholds import normal_range
 
 
 class Datasets:
@@ -49,6 +53,51 @@ class Datasets:
                 break
         return info
 
+    def append(
+        self, dataset_id: str, file: IO[bytes], options: ReadOptions, request_key: str | None = None
+    ) -> dict[str, Any]:
+        """Add all of a file's rows or none. Sessions take them in when they are next asked."""
+        digest = digest_of(file_digest(file), options) if request_key else ""
+        file.seek(0)
+        view = self.open(dataset_id)
+        table = read_more(file, view.info.layout, options, self._limits)
+        for _ in attempts():
+            earlier = (
+                each for each in view.segments if request_key and each.request_key == request_key
+            )
+            if repeated := next(earlier, None):
+                require_same_request(repeated.request_digest, digest)
+                segment = repeated
+                break
+            info = _grown(view, table)
+            self._limits.check_shape(info.rows, table.frame.width)
+            segment, blobs = write_segment(
+                table, view.info.rows, request_key=request_key, request_digest=digest
+            )
+            entries = [msgspec.json.encode(segment)]
+            stored = self._datasets.commit(
+                dataset_id, view.cursor.revision, info, entries=entries, blobs=blobs
+            )
+            view = self.open(dataset_id)
+            if stored:
+                break
+        return {
+            "dataset_id": dataset_id,
+            "appended": segment.rows,
+            "rows": segment.first_row + segment.rows,
+            "first_row_id": table.frame[name][0]
+            if (name := table.layout.name_of("id"))
+            else str(segment.first_row + 1),
+            "notes": table.layout.notes,
+        }
+
+    def thresholds(self, dataset_id: str, column: str, **request: Any) -> dict[str, Any]:
+        view = self.open(dataset_id)
+        wanted = {column, request.get("by"), *view.info.layout.names("id", "time")}
+        names = [each.name for each in view.info.layout.columns if each.name in wanted]
+        view.info.layout.column(column)
+        return normal_range(view.table(columns=names), column, **request)
+
     def open(self, dataset_id: str) -> DatasetView:
         view: DatasetView | None = self._cache.get(("dataset", dataset_id))
         news = self._datasets.news(dataset_id, view.cursor if view else Cursor())
@@ -61,3 +110,21 @@ class Datasets:
             self._cache.put(("dataset", dataset_id), view, size)
         assert view
         return view
+
+
+def _grown(view: DatasetView, table: Table) -> DatasetInfo:
+    """Return the dataset's info with these rows added, unless their ids are taken."""
+    layout = view.info.layout
+    if id_column := layout.name_of("id"):
+        taken = table.frame[id_column].filter(view.find(table.frame[id_column]) >= 0)
+        if len(taken):
+            raise ConflictError(
+                f"{len(taken)} of these rows' ids are in the dataset already, such as "
+                f"{id_column} {taken[0]!r}. Nothing was added. Send only new rows."
+            )
+    columns = [
+        dataclasses.replace(old, missing=old.missing + new.missing)
+        for old, new in zip(layout.columns, table.layout.columns, strict=True)
+    ]
+    layout = dataclasses.replace(layout, columns=columns)
+    return replace(view.info, rows=view.info.rows + table.frame.height, layout=layout)

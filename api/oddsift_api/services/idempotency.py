@@ -1,6 +1,7 @@
 """Repeated requests. A key decides the id of what it creates, so nothing else need be stored."""
 
 import hashlib
+from collections.abc import Container
 from io import BufferedReader
 from typing import IO, Any, cast
 
@@ -24,10 +25,18 @@ def new_id(prefix: str, request_key: str | None) -> str:
 
 def require_same_request(earlier_digest: str, digest: str) -> None:
     if earlier_digest != digest:
-        raise reused_key()
+        raise InvalidInputError(
+            "This Idempotency-Key was already used for a different request. Send a new key."
+        )
 
 
-def reused_key() -> InvalidInputError:
-    return InvalidInputError(
-        "This Idempotency-Key was already used for a different request. Send a new key."
-    )
+def keys_for(request_key: str | None, *request: Any) -> tuple[str, ...]:
+    """Return the key alone, and the key with the request that it was used for."""
+    return (request_key, digest_of(request_key, *request)) if request_key else ()
+
+
+def is_repeat(keys: tuple[str, ...], seen: Container[str]) -> bool:
+    if keys and keys[0] in seen:
+        require_same_request(keys[1] if keys[1] in seen else "", keys[1])
+        return True
+    return False

@@ -63,8 +63,11 @@ class Janitor:
         for model in self._records.models.all():
             for session_id in model.sessions:
                 found = self._records.sessions.find(session_id)
-                if not found or found[0].model_id != model.id:
+                if not found or model.id not in found[0].model_ids:
                     self._models.leave(model.id, session_id)
+        for webhook in self._records.webhooks.all():
+            if not self._records.sessions.find(webhook.session_id):
+                self._records.webhooks.delete(webhook.id)
         self._store.sweep(self._records.kinds)
 
     def _restart(self, stalled: ModelInfo) -> None:

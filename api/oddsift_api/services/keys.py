@@ -5,7 +5,9 @@ import hmac
 import secrets
 from typing import get_args
 
-from oddsift_api.errors import ConflictError
+from msgspec.structs import replace
+
+from oddsift_api.errors import ConflictError, NotFoundError
 from oddsift_api.services.records import ApiKey, Records, Role, now
 from oddsift_api.store.base import NEW
 from oddsift_api.store.collection import attempts
@@ -48,6 +50,25 @@ class Keys:
         secret = _new_secret()
         made = self._keyrings.commit(_RING, NEW, [_key(FIRST_KEY_NAME, "admin", secret)])
         return secret if made else None
+
+    def revoke(self, name: str) -> None:
+        """The key stays listed, so that revoking the last one does not open the server."""
+
+        def without(keys: list[ApiKey]) -> list[ApiKey] | None:
+            live = [key for key in keys if key.name == name and not key.revoked_at]
+            revoked = [replace(key, revoked_at=now()) if key in live else key for key in keys]
+            return revoked if live else None
+
+        if not self._keyrings.update(_RING, without):
+            raise NotFoundError(f"No key named {name!r} is in use. See `oddsift keys list`.")
+
+    def adopt(self, others: list[ApiKey]) -> None:
+        """Add another store's keys to this one's."""
+        for _ in attempts():
+            keys, revision = self._ring()
+            new = [key for key in others if key.digest not in {own.digest for own in keys}]
+            if not new or self._keyrings.commit(_RING, revision, keys + new):
+                return
 
     def _ring(self) -> tuple[list[ApiKey], str]:
         return self._keyrings.find(_RING) or ([], NEW)

@@ -3,23 +3,30 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
-from oddsift_api.errors import NotFoundError
+from oddsift_api.errors import BuildingError, NotFoundError, StoreUnavailableError
 from oddsift_api.services.cache import Cache
 from oddsift_api.services.dataset_view import DatasetView
 from oddsift_api.services.datasets import Datasets
 from oddsift_api.services.models import LoadedModel, Models
-from oddsift_api.services.records import Records, SessionInfo
+from oddsift_api.services.priors import encoded_examples
+from oddsift_api.services.records import Claim, Records, SessionInfo, now
 from oddsift_api.store.collection import Collection, Cursor, News
 from oddsift_core import storable
 from oddsift_core.labels import LABELS, Event
 from oddsift_core.review import Review
+from oddsift_core.strategies.base import Weights
 
+# Weights are a thousand times larger than a label, and learning a label takes microseconds.
+# So they are stored only this often, and a worker learns the labels since then for itself.
+CHECKPOINT_EVERY = 32
+_EVENT_BYTES = 900  # Roughly what an event takes in memory, with its place in the ledger.
+_WEIGHT_BYTES = 400_000
 _decode_event = msgspec.json.Decoder(Event).decode
-_EVENT_BYTES = 700  # Roughly what an event takes in memory, with its place in the ledger.
 
 
 class LiveSession:
@@ -39,32 +46,59 @@ class LiveSession:
 
     @property
     def size(self) -> int:
-        weights = sum(array.nbytes for array in self.review.weights.values())
-        return len(self.review.ranking) + 2 * weights + _EVENT_BYTES * len(self.events)
+        return len(self.review.ranking) + _WEIGHT_BYTES + _EVENT_BYTES * len(self.events)
 
-    def commit(self, events: Sequence[Event]) -> bool:
-        """Store events with their weights, or return False if another writer came first."""
-        weights = self.review.weights_after(events)
+    def claims(self) -> list[Claim]:
+        """Return the claims that have not expired."""
+        present = now()
+        return [claim for claim in self.info.claims if claim.expires_at > present]
+
+    def commit(self, events: Sequence[Event] = (), **changes: Any) -> bool:
+        """Store events and changes to the info, or return False if another writer came first."""
+        weights, replayed = self.review.weights_after(events)
         counts = self.review.ledger.counts_after(events)
         info = replace(
             self.info,
             version=self.info.version + len(events),
             counts={label: counts[label] for label in LABELS},
+            **changes,
         )
-        fields = {} if weights is self.review.weights else {"weights": storable.dump(weights)}
+        fields = {}
+        if replayed or info.version - info.weights_version >= CHECKPOINT_EVERY:
+            info = replace(info, weights_version=info.version)
+            fields["weights"] = storable.dump([info.model_id, info.version, weights])
         entries = [msgspec.json.encode(event) for event in events]
         revision = self._sessions.commit(
             info.id, self.cursor.revision, info, fields=fields, entries=entries
         )
         if revision:
-            self.review.apply(events, weights)
-            self.remember(info, self.cursor.after(revision, entries), events)
+            self._apply(events, weights)
+            self.info, self.cursor = info, self.cursor.after(revision, entries)
         return bool(revision)
 
-    def remember(self, info: SessionInfo, cursor: Cursor, events: Sequence[Event]) -> None:
-        self.request_keys.update(key for event in events for key in event.request_keys)
-        self.events += events
-        self.info, self.cursor = info, cursor
+    def restart(self, model: LoadedModel, review: Review) -> None:
+        self.model, self.review = model, review
+        self.cursor, self.events, self.request_keys = Cursor(), [], set()
+
+    def take_in(self, news: News[SessionInfo]) -> None:
+        events = [_decode_event(entry) for entry in news.entries]
+        if news.info.weights_version > len(self.events):
+            model_id, version, weights = storable.load(
+                self._sessions.field(news.info.id, "weights")
+            )
+            # A newer checkpoint may have been written since the news was read.
+            if (model_id, version) == (news.info.model_id, news.info.weights_version):
+                covered = version - len(self.events)
+                self._apply(events[:covered], weights)
+                events = events[covered:]
+        self._apply(events, self.review.weights_after(events)[0])
+        self.info, self.cursor = news.info, news.cursor
+
+    def _apply(self, events: Sequence[Event], weights: Weights) -> None:
+        if events:
+            self.review.apply(events, weights)
+            self.request_keys.update(key for event in events for key in event.request_keys)
+            self.events += events
 
 
 class LiveSessions:
@@ -81,31 +115,44 @@ class LiveSessions:
         while not live.lock.acquire(timeout=1):
             self._sessions.get(session_id)
         try:
-            self._refresh(session_id, live)
+            try:
+                self._refresh(session_id, live)
+            except BuildingError:  # A rebuild may have replaced the model between two reads.
+                self._refresh(session_id, live)
             self._cache.put(key, live, live.size, parent=live.model.info.token)
             yield live
-        except NotFoundError:
-            self._cache.drop(key)
-            raise
         finally:
             live.lock.release()
 
     def _refresh(self, session_id: str, live: LiveSession) -> None:
-        news = self._sessions.news(session_id, live.cursor, ["weights"])
+        try:
+            news = self._sessions.news(session_id, live.cursor)
+        except NotFoundError:
+            self._cache.drop(("session", session_id))
+            raise
+        if news and live.cursor.revision and _is_another(live, news):
+            live.cursor = Cursor()
+            news = self._sessions.news(session_id, live.cursor)
         info = news.info if news else live.info
         # The dataset is read second, so that it has every row that the log names.
         live.dataset = self._datasets.open(info.dataset_id)
+        if not live.cursor.revision:
+            model = self._models.load(info.model_id)
+            examples = encoded_examples(self._sessions, info, model.ranking.model)
+            live.restart(model, Review(model.ranking, examples))
+        while len(live.review.ranking) != live.dataset.info.rows:
+            live.review.extend(self._models.ranking_for(live.model, live.dataset))
+            if len(live.review.ranking) > live.dataset.info.rows:  # Another thread is ahead.
+                live.dataset = self._datasets.open(info.dataset_id)
+                if len(live.review.ranking) > live.dataset.info.rows:
+                    self._cache.drop(live.model.info.token)
+                    raise StoreUnavailableError("The store has gone back in time. Try again.")
         if news:
-            self._take_in(live, news)
+            live.take_in(news)
 
-    def _take_in(self, live: LiveSession, news: News[SessionInfo]) -> None:
-        events = [_decode_event(entry) for entry in news.entries]
-        same_model = live.cursor.revision and live.info.model_id == news.info.model_id
-        if not same_model or (news.from_start and live.events):
-            live.model = self._models.load(news.info.model_id)
-            events = events if news.from_start else live.events + events
-            live.review, live.events, live.request_keys = Review(live.model.ranking), [], set()
-        stored = news.fields.get("weights")
-        weights = storable.load(stored) if stored else live.review.weights_after(events)
-        live.review.apply(events, weights)
-        live.remember(news.info, news.cursor, events)
+
+def _is_another(live: LiveSession, news: News[SessionInfo]) -> bool:
+    """Whether a rebuild, a failover or a new session of the same id outdates the whole copy."""
+    before, after = live.info, news.info
+    replaced = (before.model_id, before.created_at) != (after.model_id, after.created_at)
+    return replaced or (news.from_start and bool(live.events))

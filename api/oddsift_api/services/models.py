@@ -1,20 +1,25 @@
 """Models, which sessions with the same dataset and settings share."""
 
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from oddsift_api.errors import BuildingError, ConflictError
+from oddsift_api.errors import BuildingError, ConflictError, StoreFullError
 from oddsift_api.services.cache import Cache
+from oddsift_api.services.dataset_view import DatasetView
 from oddsift_api.services.idempotency import digest_of
-from oddsift_api.services.records import DatasetInfo, ModelInfo, Records, SessionInfo
+from oddsift_api.services.records import DatasetInfo, ModelInfo, Records, Segment, SessionInfo
 from oddsift_api.store.base import NEW
 from oddsift_api.store.collection import attempts
 from oddsift_api.store.queue import BuildQueue
 from oddsift_core import storable
-from oddsift_core.model import Batch, ModelSettings
+from oddsift_core.model import Batch
+from oddsift_core.model_settings import ModelSettings
 from oddsift_core.ranking import Ranking
+
+_ROW_BYTES = 280
 
 
 def model_id_for(dataset: DatasetInfo, settings: ModelSettings) -> str:
@@ -33,7 +38,7 @@ class Models:
     def __init__(self, records: Records, cache: Cache, queue: BuildQueue) -> None:
         self._models, self._cache, self._queue = records.models, cache, queue
 
-    def join(self, session: SessionInfo, model_id: str, rows: int) -> None:
+    def join(self, session: SessionInfo, model_id: str, rows: int, *, retry: bool = False) -> None:
         """Add a stored session to the model's users, and start a build if none is under way."""
         unbuilt = ModelInfo(
             id=model_id,
@@ -44,7 +49,7 @@ class Models:
         )
         for _ in attempts():
             model, revision = self._models.find(model_id) or (unbuilt, NEW)
-            if session.id in model.sessions:
+            if session.id in model.sessions and not (retry and model.status == "failed"):
                 return
             usable = unbuilt if model.status == "failed" else model
             joined = replace(usable, sessions=model.sessions | {session.id})
@@ -80,6 +85,31 @@ class Models:
             return LoadedModel(info, storable.load(blob)), len(blob)
 
         return self._cache.load(info.token, load)
+
+    def ranking_for(self, model: LoadedModel, dataset: DatasetView) -> Ranking:
+        """Return the model's ranking with all of the dataset's rows, appended ones too."""
+        with model.lock:
+            if len(model.ranking) < dataset.info.rows:
+                known = len(model.ranking)
+                unseen = [each for each in dataset.segments if each.first_row >= known]
+                batches = [*model.appended, *(self._batch(model, dataset, each) for each in unseen)]
+                model.appended = [Batch.concatenate(batches)]
+                model.ranking = model.ranking.with_appended(model.appended[0])
+                size = model.info.model_bytes + _ROW_BYTES * len(model.appended[0].keys)
+                self._cache.put(model.info.token, model, size)
+            return model.ranking
+
+    def _batch(self, model: LoadedModel, dataset: DatasetView, segment: Segment) -> Batch:
+        """The first worker to need a segment's regions and scores stores them for the others."""
+        name = f"{model.info.token}-{segment.token}"
+        if blob := self._models.blob(model.info.id, name):
+            batch: Batch = storable.load(blob)
+            return batch
+        rows = range(segment.first_row, segment.first_row + segment.rows)
+        batch = model.ranking.model.batch(dataset.table(rows).frame, segment.first_row)
+        with suppress(StoreFullError):
+            self._models.attach(model.info.id, name, storable.dump(batch))
+        return batch
 
 
 def _building() -> BuildingError:

@@ -7,7 +7,8 @@ import msgspec
 
 from oddsift_api.store.base import Store
 from oddsift_api.store.collection import Collection
-from oddsift_core.model import ModelSettings
+from oddsift_core.labels import Label
+from oddsift_core.model_settings import ModelSettings
 from oddsift_core.tables import Layout
 
 Role = Literal["read", "review", "admin"]
@@ -53,10 +54,23 @@ class ModelInfo(msgspec.Struct, frozen=True, kw_only=True):
     token: str = ""  # Names the attempt that holds the build, and then the blob that it made.
     error: str | None = None
     model_bytes: int = 0
+    detector: str | None = None  # The one that "auto" chose.
+
+
+class Claim(msgspec.Struct, frozen=True, kw_only=True):
+    row: int
+    reviewer: str
+    expires_at: datetime
+    request_keys: tuple[str, ...] = ()
+
+
+class Rebuild(msgspec.Struct, frozen=True):
+    model_id: str
+    rows: int
 
 
 class SessionInfo(msgspec.Struct, frozen=True, kw_only=True):
-    """Its log holds the label events, and its `weights` field their result."""
+    """Its log holds the label events, and its `weights` field a checkpoint of their result."""
 
     id: str
     name: str | None
@@ -67,8 +81,40 @@ class SessionInfo(msgspec.Struct, frozen=True, kw_only=True):
     model_id: str
     fitted_rows: int
     request_digest: str
+    rebuild: Rebuild | None = None  # The model that takes over once it is ready.
     version: int = 0  # The log's length.
+    weights_version: int = 0  # How many of those events the checkpoint has taken in.
     counts: dict[str, int] = {}
+    claims: list[Claim] = []
+    examples: int = 0  # Labelled rows of other datasets, kept in its `examples` blob.
+
+    @property
+    def model_ids(self) -> list[str]:
+        return [self.model_id, *([self.rebuild.model_id] if self.rebuild else [])]
+
+
+class WebhookInfo(msgspec.Struct, frozen=True, kw_only=True):
+    """Its log holds a Delivery per authentic event."""
+
+    id: str
+    session_id: str
+    created_at: datetime
+    preset: str
+    secret: str  # Kept as it is, since a signature can only be checked with it.
+    paths: dict[str, str]  # Those that differ from the preset's.
+    labels: dict[str, Label]
+    request_digest: str
+    deliveries: int = 0
+
+
+class Delivery(msgspec.Struct, frozen=True, kw_only=True):
+    received_at: datetime
+    delivery_id: str | None
+    outcome: Literal["recorded", "unchanged", "superseded", "repeat", "ignored"]
+    detail: str
+    row_id: str | None = None
+    label: Label | None = None
+    ticket: str | None = None
 
 
 class ApiKey(msgspec.Struct, frozen=True, kw_only=True):
@@ -84,6 +130,7 @@ class Records:
         self.datasets = Collection(store, "dataset", DatasetInfo)
         self.models = Collection(store, "model", ModelInfo)
         self.sessions = Collection(store, "session", SessionInfo)
+        self.webhooks = Collection(store, "webhook", WebhookInfo)
         # One record holds every key, so that a request is checked with one read.
         self.keyrings = Collection(store, "keyring", list[ApiKey])
         self.kinds = [collection.kind for collection in vars(self).values()]

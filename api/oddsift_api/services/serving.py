@@ -1,25 +1,60 @@
 """Offering rows to a reviewer."""
 
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
+from oddsift_api.services.episodes import episode_of
 from oddsift_api.services.live_session import LiveSession
+from oddsift_api.services.references import reference_for
+from oddsift_core.explanations.story import stories
 
 MOST_LISTED_IDS = 100
 
 
-def next_rows(live: LiveSession, limit: int) -> dict[str, Any]:
-    counts, budget = live.review.ledger.counts, live.info.budget
-    if budget is not None:
-        limit = min(limit, budget - counts["true_positive"] - counts["false_positive"])
-    top = live.review.top(limit) if limit > 0 else []
-    state = "open" if top else "exhausted" if limit > 0 else "budget_spent"
-    items = [_item(live, row, score) for row, score in top]
-    return {"state": state, "version": live.info.version, "items": items}
+def next_rows(live: LiveSession, limit: int, reviewer: str | None = None) -> dict[str, Any]:
+    """Offer the best rows that no one else has claimed."""
+    withheld = [claim.row for claim in live.claims() if claim.reviewer != reviewer]
+    return queue_of(live, *best_rows(live, limit, withheld))
 
 
-def _item(live: LiveSession, row: int, score: float) -> dict[str, Any]:
-    item = live.dataset.describe(row)
-    members = live.review.ranking.members(row)
-    listed = members[:MOST_LISTED_IDS].tolist()
-    row_ids = live.dataset.row_ids(listed) if len(listed) > 1 else [item["row_id"]]
-    return item | {"score": score, "row_count": len(members), "row_ids": row_ids}
+def best_rows(live: LiveSession, limit: int, withheld: Sequence[int]) -> tuple[str, list[int]]:
+    """Return the queue's state and its first rows."""
+    if (budget := live.info.budget) is not None:
+        if (left := budget - live.review.ledger.reviews) <= 0:
+            return "budget_spent", []
+        limit = min(limit, left - len(withheld))
+    top = live.review.top(limit, withheld=withheld) if limit > 0 else []
+    return "open" if top else "all_claimed" if withheld else "exhausted", [row for row, _ in top]
+
+
+def queue_of(live: LiveSession, state: str, rows: list[int]) -> dict[str, Any]:
+    return {
+        "state": state,
+        "version": live.info.version,
+        "items": _items(live, rows) if rows else [],
+    }
+
+
+def _items(live: LiveSession, rows: list[int]) -> list[dict[str, Any]]:
+    ranking, frame, wanted = live.review.ranking, live.dataset.take(rows), np.array(rows, np.int32)
+    values, features = frame.to_dicts(), ranking.model.feature_map.measure(frame)
+    told = stories(
+        live.review, frame, values, features, ranking.encoded(wanted), ranking.novelty(wanted)
+    )
+    items = []
+    for number, (row, story) in enumerate(zip(rows, told, strict=True)):
+        members, row_id = ranking.members(row), live.dataset.row_id(row, values[number])
+        listed = members[:MOST_LISTED_IDS].tolist()
+        about_case = {
+            "reference": reference_for(live.info.id, row),
+            "row_count": len(members),
+            "row_ids": live.dataset.row_ids(listed) if len(listed) > 1 else [row_id],
+            "episode": None,
+        }
+        if ranking.model.feature_map.in_time:
+            column = story["reasons"][0]["column"] if story["reasons"] else ""
+            about_case["episode"] = episode_of(live, row, frame[number], column)
+        items.append({"row_id": row_id, "values": values[number]} | story | about_case)
+    return items

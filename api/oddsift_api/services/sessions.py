@@ -3,35 +3,56 @@
 import time
 from typing import Any
 
-from oddsift_api.errors import ConflictError, NotFoundError
+import msgspec
+from msgspec.structs import replace
+
+from oddsift_api.errors import ConflictError
 from oddsift_api.services.builds import Builds
+from oddsift_api.services.datasets import Datasets
+from oddsift_api.services.drafting import draft_session
 from oddsift_api.services.idempotency import digest_of, new_id, require_same_request
 from oddsift_api.services.models import Models, model_id_for
-from oddsift_api.services.records import Records, SessionInfo, now
+from oddsift_api.services.records import Rebuild, Records, SessionInfo
 from oddsift_api.store.base import NEW
 from oddsift_core.errors import InvalidInputError
-from oddsift_core.features import NOTHING_VARIES
 from oddsift_core.labels import LABELS
-from oddsift_core.model import ModelSettings, Progress
+from oddsift_core.model import Progress
 
 
 class Sessions:
     def __init__(
-        self, records: Records, models: Models, builds: Builds, build_wait_seconds: float
+        self,
+        records: Records,
+        datasets: Datasets,
+        models: Models,
+        builds: Builds,
+        build_wait_seconds: float,
     ) -> None:
-        self._records, self._models, self._builds = records, models, builds
-        self._build_wait_seconds = build_wait_seconds
+        self._records, self._datasets = records, datasets
+        self._models, self._builds, self._build_wait_seconds = models, builds, build_wait_seconds
 
     def create(self, dataset_id: str, **request: Any) -> dict[str, Any]:
         """Store a session, wait a little for a worker to build its model, and describe it."""
-        session = self._store(dataset_id, **request)
-        deadline, pause = time.monotonic() + self._build_wait_seconds, 0.005
-        while (described := self.get(session.id))["status"] == "building":
-            if time.monotonic() >= deadline:
-                break
-            time.sleep(pause)
-            pause = min(pause * 1.2, 0.05)
-        return self._unless_failed(described)
+        return self._unless_failed(self._wait_for(self._store(dataset_id, **request).id))
+
+    def rebuild(self, session_id: str) -> dict[str, Any]:
+        """Fit a new model on all rows. The old one serves until that is ready."""
+
+        def request(session: SessionInfo) -> SessionInfo:
+            dataset = self._records.datasets.get(session.dataset_id)
+            wanted = Rebuild(model_id_for(dataset, session.settings), dataset.rows)
+            return replace(session, rebuild=wanted if wanted.model_id != session.model_id else None)
+
+        self._records.sessions.update(session_id, request)
+        self.mend(self._records.sessions.get(session_id), retry=True)
+        return self._wait_for(session_id)
+
+    def build(self, model_id: str) -> None:
+        """A worker's job: build the model, and hand it to the sessions that wait to switch."""
+        self._builds.build(model_id)
+        if model := self._records.models.find(model_id):
+            for found in filter(None, map(self._records.sessions.find, model[0].sessions)):
+                self._switch(found[0])
 
     def create_now(
         self, dataset_id: str, progress: Progress = lambda _: None, **request: Any
@@ -61,12 +82,17 @@ class Sessions:
             "created_at": session.created_at,
             "strategy": session.settings.strategy,
             "detector": session.settings.detector,
+            "score_column": session.settings.score_column,
             "seed": session.settings.seed,
             "group_duplicates": session.settings.group_duplicates,
             "options": session.settings.options,
+            "ignore": session.settings.ignore,
             "budget": session.budget,
+            "examples": session.examples,
             "version": session.version,
             "counts": {label: session.counts.get(label, 0) for label in LABELS},
+            "fitted_rows": session.fitted_rows,
+            "rebuild": session.rebuild and self._build_state(session.rebuild.model_id),
             **self._build_state(session.model_id),
         }
 
@@ -88,42 +114,57 @@ class Sessions:
         for session in self.of_dataset(dataset_id):
             self._remove(session)
 
-    def mend(self, session: SessionInfo) -> None:
-        """Give a stored session its model, or remove it if its dataset is gone."""
-        try:
-            self._records.datasets.get(session.dataset_id)
-        except NotFoundError:
+    def mend(self, session: SessionInfo, *, retry: bool = False) -> None:
+        """Give a stored session its models, or remove it if its dataset is gone."""
+        if not self._records.datasets.find(session.dataset_id):
             self._remove(session)
-        else:
-            self._models.join(session, session.model_id, session.fitted_rows)
+            return
+        self._models.join(session, session.model_id, session.fitted_rows, retry=retry)
+        if session.rebuild:
+            self._models.join(session, session.rebuild.model_id, session.rebuild.rows, retry=retry)
+            self._switch(session)
+
+    def _switch(self, session: SessionInfo) -> None:
+        """Move to a rebuilt model that is ready. Dropping the checkpoint replays the labels."""
+        wanted = session.rebuild
+        if not wanted or self._build_state(wanted.model_id)["status"] != "ready":
+            return
+
+        def switched(stored: SessionInfo) -> SessionInfo | None:
+            moved = replace(
+                stored,
+                model_id=wanted.model_id,
+                fitted_rows=wanted.rows,
+                rebuild=None,
+                weights_version=0,
+            )
+            return moved if stored.rebuild == wanted else None
+
+        if self._records.sessions.update(session.id, switched):
+            self._models.leave(session.model_id, session.id)
+
+    def _wait_for(self, session_id: str) -> dict[str, Any]:
+        deadline, pause = time.monotonic() + self._build_wait_seconds, 0.005
+        while is_building(described := self.get(session_id)) and time.monotonic() < deadline:
+            time.sleep(pause)
+            pause = min(pause * 1.2, 0.05)
+        return described
 
     def _store(
-        self,
-        dataset_id: str,
-        *,
-        name: str | None = None,
-        budget: int | None = None,
-        request_key: str | None = None,
-        **choices: Any,
+        self, dataset_id: str, request_key: str | None = None, **request: Any
     ) -> SessionInfo:
-        settings = ModelSettings.of(**choices)
-        dataset = self._records.datasets.get(dataset_id)
-        if dataset.duplicate_rows == dataset.rows - 1:
-            raise InvalidInputError(NOTHING_VARIES)
-        session = SessionInfo(
-            id=new_id("ses", request_key),
-            name=name,
-            created_at=now(),
-            dataset_id=dataset_id,
-            settings=settings,
-            budget=budget,
-            model_id=model_id_for(dataset, settings),
-            fitted_rows=dataset.rows,
-            request_digest=digest_of(dataset_id, name, budget, choices),
-        )
-        self._records.sessions.commit(session.id, NEW, session)
-        stored = self._records.sessions.get(session.id)
-        require_same_request(stored.request_digest, session.request_digest)
+        session_id, digest = new_id("ses", request_key), digest_of(dataset_id, request)
+        if not self._records.sessions.find(session_id):
+            session, priors = draft_session(self._records, self._datasets, dataset_id, **request)
+            self._records.sessions.commit(
+                session_id,
+                NEW,
+                replace(session, id=session_id, request_digest=digest),
+                entries=[msgspec.json.encode(event) for event in priors.events],
+                blobs=priors.blobs(),
+            )
+        stored = self._records.sessions.get(session_id)
+        require_same_request(stored.request_digest, digest)
         self.mend(stored)
         return stored
 
@@ -136,10 +177,21 @@ class Sessions:
 
     def _remove(self, session: SessionInfo) -> None:
         self._records.sessions.delete(session.id)
-        self._models.leave(session.model_id, session.id)
+        for model_id in session.model_ids:
+            self._models.leave(model_id, session.id)
+        for webhook in self._records.webhooks.all():
+            if webhook.session_id == session.id:
+                self._records.webhooks.delete(webhook.id)
 
     def _build_state(self, model_id: str) -> dict[str, Any]:
         found = self._records.models.find(model_id)
         if not found or found[0].status == "queued":
             return {"status": "building", "progress": 0.0, "error": None}
-        return {"status": found[0].status, "progress": found[0].progress, "error": found[0].error}
+        model = found[0]
+        chosen = {"detector": model.detector} if model.detector else {}
+        return {"status": model.status, "progress": model.progress, "error": model.error} | chosen
+
+
+def is_building(described: dict[str, Any]) -> bool:
+    rebuild = described["rebuild"]
+    return described["status"] == "building" or bool(rebuild and rebuild["status"] != "failed")

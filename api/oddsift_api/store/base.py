@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 CHUNK_BYTES = 2**20  # Blobs travel in pieces, so that a large one never holds up a label.
 NEW = ""  # The revision of a record that does not exist.
+WHOLE_LOG = range(2**40)
 ANY = "*"  # Matches every revision of a record that exists.
 
 

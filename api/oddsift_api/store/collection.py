@@ -9,11 +9,10 @@ from typing import Generic, TypeVar
 import msgspec
 
 from oddsift_api.errors import NotFoundError, StoreUnavailableError
-from oddsift_api.store.base import ANY, NEW, Change, Key, Record, Store
+from oddsift_api.store.base import ANY, NEW, WHOLE_LOG, Change, Key, Record, Store
 from oddsift_core.storable import FORMAT, check_format
 
 _Info = TypeVar("_Info")
-_WHOLE_LOG = 2**40
 _CONTENTION_SECONDS = 20.0
 
 
@@ -45,7 +44,6 @@ class Cursor:
 class News(Generic[_Info]):
     cursor: Cursor
     info: _Info
-    fields: dict[str, bytes]
     entries: list[bytes]
     from_start: bool  # The entries are the whole log, so forget any seen before.
 
@@ -75,27 +73,30 @@ class Collection(Generic[_Info]):
         ids = self._store.ids(self.kind)
         return self._existing(ids[offset : offset + limit]), len(ids)
 
+    def field(self, record_id: str, name: str) -> bytes:
+        if (record := self._read(record_id, [name])) and name in record.fields:
+            return record.fields[name]
+        raise self.missing(record_id)
+
     def entries(self, record_id: str, positions: range) -> list[bytes]:
         if record := self._read(record_id, log=positions):
             return record.entries
         raise self.missing(record_id)
 
-    def news(
-        self, record_id: str, cursor: Cursor, fields: Sequence[str] = ()
-    ) -> News[_Info] | None:
+    def news(self, record_id: str, cursor: Cursor) -> News[_Info] | None:
         """Return what has happened since the cursor, or None if nothing has."""
-        unseen = range(max(cursor.length - 1, 0), _WHOLE_LOG)
-        record = self._read(record_id, fields, unseen, cursor.revision)
+        unseen = WHOLE_LOG[max(cursor.length - 1, 0) :]
+        record = self._read(record_id, log=unseen, unless=cursor.revision)
         if record is None:
             raise self.missing(record_id)
         if record.revision == cursor.revision:
             return None
         # Reading one entry twice shows whether a failover or a new record replaced the log.
         if cursor.length and record.entries[:1] != [cursor.last_entry]:
-            return self.news(record_id, Cursor(), fields)
+            return self.news(record_id, Cursor())
         entries = record.entries[bool(cursor.length) :]
         after = cursor.after(record.revision, entries)
-        return News(after, self._decode(record), record.fields, entries, not cursor.length)
+        return News(after, self._decode(record), entries, not cursor.length)
 
     def commit(
         self,

@@ -1,22 +1,17 @@
 """Unsupervised scores, one family a file."""
 
-from typing import Protocol, Self
-
-import numpy as np
-import polars as pl
-
+from oddsift_core.detectors.base import Detector
+from oddsift_core.detectors.distance import Distance
+from oddsift_core.detectors.extremes import Extremes
 from oddsift_core.detectors.isolation_forest import IsolationForest
-from oddsift_core.features import FeatureMap
-from oddsift_core.jit import Floats, Matrix
+from oddsift_core.detectors.own_score import OwnScore
+from oddsift_core.detectors.time_series import TimeSeries
 
-
-class Detector(Protocol):
-    @classmethod
-    def fit(cls, features: Matrix, feature_map: FeatureMap, rng: np.random.Generator) -> Self: ...
-
-    def score(self, frame: pl.DataFrame, features: Matrix) -> Floats:
-        """Return a positive score per row, higher for an anomaly."""
-
-
-DETECTORS: dict[str, type[Detector]] = {"isolation-forest": IsolationForest}
-DEFAULT_DETECTOR = "isolation-forest"
+DETECTORS: dict[str, type[Detector]] = {
+    "isolation-forest": IsolationForest,
+    "extreme-values": Extremes,
+    "distance": Distance,
+    "time-series": TimeSeries,
+    "column": OwnScore,
+}
+AUTO = "auto"  # The time-series detector for readings, and otherwise the forest.

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from oddsift_core.features import FeatureMap
+from oddsift_core.detectors.base import Subject
 from oddsift_core.jit import Floats, Matrix
 from oddsift_core.regions.trees import SAMPLE_ROWS, Trees
 from oddsift_core.scoring import region_sums
@@ -22,9 +22,9 @@ class IsolationForest:
     path_lengths: Floats  # Per leaf, as a share of the whole forest's expected length.
 
     @classmethod
-    def fit(cls, features: Matrix, feature_map: FeatureMap, rng: np.random.Generator) -> Self:
-        depth = math.ceil(math.log2(min(len(features), SAMPLE_ROWS)))
-        return cls.of(Trees.grow(features[:, : feature_map.evidence], [depth] * TREES, rng))
+    def fit(cls, subject: Subject, rng: np.random.Generator) -> Self:
+        depth = math.ceil(math.log2(min(len(subject.features), SAMPLE_ROWS)))
+        return cls.of(Trees.grow(subject.evidence, [depth] * TREES, rng))
 
     @classmethod
     def of(cls, trees: Trees) -> Self:

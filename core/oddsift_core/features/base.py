@@ -46,6 +46,7 @@ class Columns:
 
     def __init__(self, frame: pl.DataFrame, number_names: Sequence[str]) -> None:
         self.frame, self.number_names = frame, list(number_names)
+        self._seconds: dict[tuple[str, bool], Values] = {}
         self.codes: dict[str, Indices] = {}  # Filled in by each column's Vocabulary.
 
     def __len__(self) -> int:
@@ -60,7 +61,9 @@ class Columns:
         return pl.DataFrame(columns).to_numpy().astype(np.float64, copy=False)
 
     def seconds(self, name: str, *, local: bool) -> Values:
-        return seconds_of(self.frame.get_column(name), local=local)
+        if (name, local) not in self._seconds:
+            self._seconds[name, local] = seconds_of(self.frame.get_column(name), local=local)
+        return self._seconds[name, local]
 
 
 class Encoder(Protocol):

@@ -1,19 +1,22 @@
 """The fitted map from a table's columns to z-scored features."""
 
-from typing import Self
+from functools import cached_property
+from typing import Self, cast
 
 import numpy as np
 import polars as pl
 
 from oddsift_core.errors import InvalidInputError
-from oddsift_core.features.base import Columns, Encoder, Feature, Vocabulary
+from oddsift_core.features.base import Columns, Encoder, Feature, Kind, Vocabulary
 from oddsift_core.features.calendar import Calendar
 from oddsift_core.features.categories import Category
 from oddsift_core.features.fingerprints import fingerprints
 from oddsift_core.features.groups import InGroup
+from oddsift_core.features.in_time import Clock, InTime
 from oddsift_core.features.numbers import Numbers
 from oddsift_core.features.pairs import Pair
 from oddsift_core.jit import Doubles, Floats, Indices, Keys, Matrix, kernel
+from oddsift_core.novelty import Novelty
 from oddsift_core.storable import storable
 from oddsift_core.tables import Table
 
@@ -43,14 +46,13 @@ class FeatureMap:
     highest: Floats
 
     @classmethod
-    def fit(cls, table: Table) -> tuple[Self, Matrix]:
-        """Return the map, and the table's features."""
-        layout = table.layout
-        scored = [column for column in layout.columns if column.role in ("feature", "group")]
-        number_names = [column.name for column in scored if column.type == "number"]
-        label_names = [column.name for column in scored if column.type in ("text", "boolean")]
+    def fit(cls, table: Table, *, as_series: bool | None = None) -> tuple[Self, Matrix]:
+        """Return the map and the table's features. By default it decides if this is a series."""
+        scored = [c for c in table.layout.columns if c.role in ("feature", "group")]
+        number_names = [c.name for c in scored if (c.role, c.type) == ("feature", "number")]
+        label_names = [c.name for c in scored if c.role == "group" or c.type in ("text", "boolean")]
         columns = Columns(table.frame, number_names)
-        encoders = _fit_encoders(table, columns, label_names)
+        encoders = _fit_encoders(table, columns, label_names, as_series)
         features = [feature for encoder in encoders for feature in encoder.features]
         if not features:
             raise InvalidInputError(NOTHING_VARIES)
@@ -58,6 +60,11 @@ class FeatureMap:
         means, spreads, lowest, highest = _moments(raw)
         varies = highest > lowest
         is_evidence = varies & [feature.is_evidence for feature in features]
+        if any(isinstance(encoder, InTime) for encoder in encoders):
+            # A summer's high is no anomaly, so a reading counts only against its own time.
+            is_evidence &= [
+                each.kind not in ("value", "log", "hour", "weekday") for each in features
+            ]
         if not is_evidence.any():  # Only common categories: their combinations are all there is.
             is_evidence = varies & [feature.kind in ("level", "gap") for feature in features]
         if not is_evidence.any():
@@ -89,34 +96,97 @@ class FeatureMap:
         """Return the features that models see."""
         return np.ascontiguousarray(self.measure(frame)[:, : self.varying])
 
+    def positions(self, *kinds: Kind) -> Indices:
+        """Return where models see the features of these kinds."""
+        seen = self.features[: self.varying]
+        return np.array([n for n, each in enumerate(seen) if each.kind in kinds], np.int32)
+
     @property
     def plain(self) -> Indices:
         """The features that are the table's own columns, z-scored: effort is measured on them."""
-        kinds = [feature.kind for feature in self.features[: self.varying]]
-        plain = np.flatnonzero(np.isin(kinds, ["value", "level"]))
-        return (plain if len(plain) else np.arange(self.evidence)).astype(np.int32)
+        plain = (
+            self.positions("in_time", "spell") if self.in_time else self.positions("value", "level")
+        )
+        return plain if len(plain) else np.arange(self.evidence, dtype=np.int32)
+
+    @cached_property
+    def in_time(self) -> InTime | None:
+        return next((each for each in self.encoders if isinstance(each, InTime)), None)
+
+    def encoder_of(self, feature: Feature) -> Encoder:
+        return self._encoders[feature.kind, feature.column, feature.other]
+
+    @cached_property
+    def _encoders(self) -> dict[tuple[str, str, str | None], Encoder]:
+        return {(f.kind, f.column, f.other): each for each in self.encoders for f in each.features}
+
+    def median_of(self, name: str) -> float:
+        return float(cast(Numbers, self.encoders[0]).medians[self.number_names.index(name)])
+
+    def value_at(self, position: int, z_score: float) -> float:
+        """Turn a number's feature back into its own units."""
+        feature, numbers = self.features[position], cast(Numbers, self.encoders[0])
+        raw = z_score * self.spreads[position] + self.means[position]
+        return numbers.value_of(self.number_names.index(feature.column), feature.kind == "log", raw)
+
+    def novelty(self, measured: Matrix) -> Novelty:
+        return Novelty.of(measured, *self._usual_range)
+
+    @cached_property
+    def _usual_range(self) -> tuple[Floats, Floats]:
+        """A rising series leaves its old range, and a new hour is no surprise in a short table."""
+        unbounded = ("value", "log") if self.in_time else ()
+        free = [
+            each.kind in unbounded or (not each.is_evidence and each.kind in ("hour", "weekday"))
+            for each in self.features
+        ]
+        reach = np.where(free, np.float32(1e10), np.float32(0))
+        return self.lowest - reach, self.highest + reach
+
+    def groups_and_seconds(self, frame: pl.DataFrame) -> tuple[Indices, Doubles]:
+        """Place readings in time. Both are empty for a table that is no series."""
+        if not self.in_time:
+            return np.empty(0, np.int32), np.empty(0)
+        clock, columns = self.in_time.clock, Columns(frame, [])
+        return clock.groups(columns), columns.seconds(clock.column, local=False)
 
     def fingerprints(self, frame: pl.DataFrame, features: Matrix) -> Keys:
         """Return a key per row, equal where rows have the same values and the same evidence."""
-        kinds = [feature.kind for feature in self.features[: self.evidence]]
-        timed = np.flatnonzero(np.isin(kinds, ["hour", "weekday"]))
+        timed = [n for n in self.positions("hour", "weekday") if n < self.evidence]
         columns = [frame[name] for name in (*self.number_names, *self.label_names)]
         return fingerprints([*columns, *(pl.Series(features[:, n]) for n in timed)])
 
 
-def _fit_encoders(table: Table, columns: Columns, label_names: list[str]) -> list[Encoder]:
+def _fit_encoders(
+    table: Table, columns: Columns, label_names: list[str], as_series: bool | None
+) -> list[Encoder]:
     rng = np.random.default_rng(0)  # Features are the same for every session's seed.
     layout = table.layout
     vocabularies = {name: Vocabulary.of(table.frame[name]) for name in label_names}
     encoders: list[Encoder] = [Numbers.fit(columns, rng)] if columns.number_names else []
     encoders += map(Category.fit, vocabularies.values())
     encoders += Pair.fit_all(list(vocabularies.values()), columns, rng)
-    if group := layout.name_of("group"):
-        encoders += InGroup.fit_all(vocabularies[group], columns)
+    group = vocabularies.get(layout.name_of("group") or "")
+    clock = Clock(name, group) if (name := layout.name_of("time")) else None
+    if clock and (_is_series(table, clock, columns) if as_series is None else as_series):
+        encoders.append(InTime.fit(clock, columns))
+    elif group:
+        encoders += InGroup.fit_all(group, columns)
     for column in layout.columns:
         if column.role == "time" or (column.role == "feature" and column.type.startswith("date")):
             encoders.append(Calendar.fit(column.name, columns))
     return encoders
+
+
+def _is_series(table: Table, clock: Clock, columns: Columns) -> bool:
+    """One invoice a day keeps a beat too. Events that have ids or categories give themselves
+    away by having nothing to do with the one before."""
+    timeline = clock.timeline(columns)
+    if not (columns.number_names and timeline.is_regular()):
+        return False
+    roles = [(column.role, column.type) for column in table.layout.columns]
+    may_be_events = ("id", "text") in roles or ("feature", "text") in roles
+    return not may_be_events or any(map(timeline.has_memory, columns.numbers.T[:20]))
 
 
 def _encode(encoders: list[Encoder], columns: Columns) -> Matrix:

@@ -3,7 +3,6 @@
 from typing import Self
 
 import numpy as np
-import polars as pl
 
 from oddsift_core.features.base import (
     MAD_TO_SIGMA,
@@ -16,6 +15,7 @@ from oddsift_core.features.base import (
 )
 from oddsift_core.features.numbers import log_floor, on_log_scale
 from oddsift_core.jit import Doubles, Indices
+from oddsift_core.medians import medians
 from oddsift_core.storable import storable
 
 _BORROWED_ROWS = 12  # A small group's spread leans on all the groups'.
@@ -47,15 +47,14 @@ class InGroup:
         # Amounts differ between vendors by a factor, and so does their spread.
         floor = log_floor(raw[:: len(raw) // 20_000 + 1], spread=8, low=0.05, high=0.95)
         values = _scaled(raw, floor)
-        centres = _medians(values, codes, len(vocabulary.labels))
+        centres = medians(codes, values, len(vocabulary.labels) + 1)
         sizes = np.bincount(codes, ~np.isnan(values), len(centres))
         centres[sizes < _LEAST_ROWS] = np.nan
         deviations = values - centres[codes]
         if not (pooled := robust_spread(deviations)):
             return None
         own = (
-            np.nan_to_num(MAD_TO_SIGMA * _medians(np.abs(deviations), codes, len(centres) - 1))
-            / pooled
+            np.nan_to_num(MAD_TO_SIGMA * medians(codes, np.abs(deviations), len(centres))) / pooled
         )
         large = own[sizes >= 30]
         spreads_differ = (
@@ -76,19 +75,13 @@ class InGroup:
             sigmas = (values - self.centres[codes]) / self.spreads[codes]
         return np.asarray(softened(np.where(np.isnan(sigmas), 0, sigmas), _KNEE))[:, None]
 
-    def typical(self, label: object) -> float:
-        centre = self.centres[self.vocabulary.code_of[label]]
+    def typical(self, label: object) -> float | None:
+        centre = self.centres[self.vocabulary.code_of.get(label, -1)]
+        if np.isnan(centre):
+            return None
         return float(self.floor * np.sinh(centre) if self.floor else 4 * centre)
 
 
 def _scaled(values: Values, floor: float) -> Values:
     """A linear scale is quartered, so that no difference overflows."""
     return np.asarray(on_log_scale(values, floor) if floor else values / 4)
-
-
-def _medians(values: Values, codes: Indices, groups: int) -> Values:
-    frame = pl.DataFrame({"code": codes, "value": pl.Series(values, nan_to_null=True)})
-    found = frame.group_by("code").agg(pl.col("value").median())
-    medians = np.full(groups + 1, np.nan)
-    medians[found["code"].to_numpy()] = found["value"].to_numpy()
-    return medians

@@ -70,6 +70,11 @@ class Numbers:
         list(side_by_side(fill, chunks(len(values))))
         return result
 
+    def value_of(self, column: int, is_log: bool, feature: float) -> float:
+        if is_log:
+            return float(self.floors[self.heavy.searchsorted(column)] * np.sinh(feature))
+        return float(self.medians[column] + 2 * feature * self.extremes[column])
+
 
 def _fit_column(whole: Values, sample: Values) -> tuple[float, float, float, int]:
     """Distances are halved throughout, so that none overflows."""

@@ -74,7 +74,8 @@ class Pair:
 
     def usual_partner(self, given_label: Any) -> Any:
         """Return the judged category that most often goes with this one."""
-        code = self.given.code_of[given_label]
+        if (code := self.given.code_of.get(given_label)) is None:
+            return self.judged.labels[0]
         run = slice(*self.combinations.searchsorted([code << 32, (code + 1) << 32]))
         return self.judged.labels[self.combinations[run][self.counts[run].argmax()] & 0xFFFFFFFF]
 

@@ -71,3 +71,8 @@ def text_of(value: Any) -> str | None:
     if isinstance(value, float) and value.is_integer() and abs(value) < _EXACT_IN_A_FLOAT:
         return str(int(value))  # A spreadsheet keeps every number as a float.
     return str(value)
+
+
+def as_cells(column: pl.Series) -> pl.Series:
+    """Keep floats and dates, and turn all else into text, which loses no digit."""
+    return column if column.dtype in (pl.Float64, pl.Date, pl.Datetime) else column.cast(pl.String)

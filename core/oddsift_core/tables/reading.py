@@ -1,17 +1,17 @@
 """Reading a dataset's first file, and its later rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import IO, Any
 
 import polars as pl
 
 from oddsift_core.errors import InvalidInputError
-from oddsift_core.tables.cells import Cells, clean_name
+from oddsift_core.tables.cells import Cells, as_cells, clean_name
 from oddsift_core.tables.formats import read_cells
 from oddsift_core.tables.formats.json_records import cells_of_records
 from oddsift_core.tables.roles import assign_roles, require_ids
-from oddsift_core.tables.table import Layout, Limits, ReadOptions, Table, require_columns
+from oddsift_core.tables.table import Column, Layout, Limits, ReadOptions, Table, require_columns
 from oddsift_core.tables.tidying import tidy, trimmed
 from oddsift_core.tables.typist import Typist
 
@@ -47,12 +47,51 @@ def read_more(
     return table
 
 
-def read_records(records: Sequence[Mapping[str, Any]], layout: Layout) -> pl.DataFrame:
-    """Read JSON objects into the first file's types. They need only the columns that are scored."""
-    cells = cells_of_records(records, Limits())
-    cells.columns = [trimmed(column.alias(clean_name(column.name))) for column in cells.columns]
-    required = layout.names("time", "group", "feature")
-    return _conform(cells, layout, ReadOptions(), required).frame
+def read_records(
+    records: Sequence[Mapping[str, Any]], layout: Layout, needed: Collection[str]
+) -> pl.DataFrame:
+    """Read the needed columns of JSON objects into the first file's types."""
+    known = {column.name: column for column in layout.columns}
+    ready = {}
+    # A single row is scored in about a millisecond, so plain cells skip the typing step.
+    if not layout.missing_words and all(record.keys() <= known.keys() for record in records):
+        for name in needed:
+            values = [record.get(name, ...) for record in records]
+            if (series := _as_they_are(values, known[name])) is not None:
+                ready[name] = series
+    if len(ready) == len(needed):
+        return pl.DataFrame(list(ready.values()))
+    rest = [{k: v for k, v in record.items() if k not in ready} for record in records]
+    cells = cells_of_records([{"": None} | record for record in rest], Limits())
+    cells.columns = [trimmed(each.alias(clean_name(each.name))) for each in cells.columns[1:]]
+    required = [name for name in known if name in needed and name not in ready]
+    unneeded = known.keys() - set(needed)
+    cells.columns = [each for each in cells.columns if each.name not in unneeded]
+    typed = _conform(cells, layout, ReadOptions(), required).frame
+    return pl.DataFrame([*ready.values(), *(each for each in typed if each.name not in ready)])
+
+
+def _as_they_are(values: list[Any], column: Column) -> pl.Series | None:
+    if column.type == "number" and all(
+        value is None or (type(value) in (int, float) and abs(value) < 1e308) for value in values
+    ):
+        return pl.Series(column.name, values, pl.Float64)
+    if column.type == "text" and all(
+        type(value) is str
+        and value.isascii()
+        and value.isprintable()
+        and value == value.strip() != ""
+        for value in values
+    ):
+        return pl.Series(column.name, values, pl.String)
+    return None
+
+
+def conform(frame: pl.DataFrame, layout: Layout) -> pl.DataFrame:
+    """Give another table's rows this layout's scored columns, in this layout's types."""
+    scored = layout.names("time", "group", "feature")
+    columns = [as_cells(frame[name]) for name in frame.columns if name in scored]
+    return _conform(Cells(columns=columns, format=""), layout, ReadOptions(), scored).frame
 
 
 def _tidy_cells(source: IO[bytes], options: ReadOptions, limits: Limits) -> Cells:

@@ -33,7 +33,11 @@ def assign_roles(table: Table, options: ReadOptions, place: Callable[[int], str]
             chosen[column.name] = (role, reason)
     if options.group_column is None:
         features = [column for column in sample if chosen[column.name][0] == "feature"]
-        chosen |= _infer_group(features, options)
+        times = [frame[name] for name, (role, _) in chosen.items() if role == "time"]
+        candidates = [column for column in features if column.name not in options.feature]
+        group = times and _reporter(times[0], [frame[column.name] for column in candidates])
+        if group := group or _owner(candidates, features):
+            chosen[group] = ("group", "It says whose row this is, so numbers are judged within it.")
     columns = [replace(c, role=chosen[c.name][0], reason=chosen[c.name][1]) for c in columns]
     for position, column in enumerate(columns):
         if column.role == "id":
@@ -131,15 +135,30 @@ def _all_differ(values: pl.Series, sample: pl.Series) -> bool:
     return values.n_unique() == len(values)
 
 
-def _infer_group(features: list[pl.Series], options: ReadOptions) -> dict[str, _Choice]:
+def _reporter(times: pl.Series, candidates: list[pl.Series]) -> str | None:
+    """Where several machines report at each time, find the column that tells them apart."""
+    times = times.head(_SAMPLE_ROWS)
+    most_at_once = int(times.unique_counts().max())  # type: ignore[arg-type]
+    if len(times) < 2 * _ENOUGH_ROWS or times.n_unique() > 0.7 * len(times):
+        return None
+    for column in candidates:
+        if column.dtype in (pl.String, pl.Int64):
+            pairs = pl.DataFrame([times, column.head(_SAMPLE_ROWS)])
+            is_few = pairs[:, 1].n_unique() <= 1.2 * most_at_once
+            if is_few and pairs.n_unique() > 0.95 * len(times):
+                return column.name
+    return None
+
+
+def _owner(candidates: list[pl.Series], features: list[pl.Series]) -> str | None:
     """Choose the category that most decides the numbers, if any does."""
     numbers = [
         c.rank().fill_null(strategy="mean").to_numpy() for c in features if c.dtype.is_numeric()
     ]
     numbers = [ranks - ranks.mean() for ranks in numbers[:50] if np.ptp(ranks) > 0]
     evidence = {}
-    for column in features:
-        if column.dtype == pl.String and column.name not in options.feature and numbers:
+    for column in candidates:
+        if column.dtype == pl.String and numbers:
             codes = column.fill_null("").rank("dense").to_numpy().astype(np.int64) - 1
             sizes = np.bincount(codes)
             if len(sizes) > 1 and len(codes) >= max(_ENOUGH_ROWS, 3 * len(sizes)):
@@ -148,9 +167,7 @@ def _infer_group(features: list[pl.Series], options: ReadOptions) -> dict[str, _
                     column.name, "owner"
                 )
     best = max(evidence, key=evidence.__getitem__, default=None)
-    if best is None or evidence[best] < _GROUP_EVIDENCE:
-        return {}
-    return {best: ("group", "It says whose row this is, so numbers are also judged within it.")}
+    return best if best and evidence[best] >= _GROUP_EVIDENCE else None
 
 
 def _explained_share(centred: np.ndarray, codes: np.ndarray) -> float:

@@ -1,7 +1,7 @@
 """A typed table, and the options and limits under which one is read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import polars as pl
@@ -45,6 +45,12 @@ class Layout:
     def name_of(self, role: Role) -> str | None:
         return next(iter(self.names(role)), None)
 
+    def showing(self, names: Sequence[str]) -> "Layout":
+        """Return the layout in which these columns are only shown."""
+        require_columns(names, [column.name for column in self.columns])
+        columns = [replace(c, role="shown") if c.name in names else c for c in self.columns]
+        return replace(self, columns=columns)
+
     def column(self, name: str) -> Column:
         require_columns([name], [column.name for column in self.columns])
         return next(column for column in self.columns if column.name == name)
@@ -54,6 +60,9 @@ class Layout:
 class Table:
     frame: pl.DataFrame
     layout: Layout
+
+    def row_id(self, row: int) -> str:
+        return self.frame[name][row] if (name := self.layout.name_of("id")) else str(row + 1)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from oddsift_core.jit import Floats, Indices, Matrix, Regions, kernel
-from oddsift_core.neighbours import Neighbours
+from oddsift_core.neighbours import DIMENSIONS, Neighbours
 from oddsift_core.projection import Projection
 from oddsift_core.regions.trees import Trees
 from oddsift_core.scoring import region_sums
@@ -25,7 +25,6 @@ PRIOR = {
     "white neighbour distance": 0.2,
     "white neighbour ratio": 0.0,
 }
-_NEIGHBOUR_DIMENSIONS = 48
 _KNOTS = 33
 
 
@@ -54,9 +53,7 @@ class Signals:
     ) -> tuple[Self, Matrix]:
         """Return the signals, and their values on the sample."""
         sizes = np.bincount((leaves + deep.offsets[:-1]).ravel(), minlength=deep.offsets[-1])
-        condense = Projection.keeping_distances(
-            seen.scaled[:, :evidence], _NEIGHBOUR_DIMENSIONS, rng
-        )
+        condense = Projection.keeping_distances(seen.scaled[:, :evidence], DIMENSIONS, rng)
         edge = NormalDist().inv_cdf(len(scores) / (len(scores) + 1))
         unscaled = cls(
             evidence=evidence,

@@ -75,6 +75,8 @@ class Adaptive:
             rng=rng,
         )
         beliefs = np.array(list(PRIOR.values())) / np.abs(list(PRIOR.values())).sum()
+        if data.is_trusted:
+            beliefs = np.eye(len(PRIOR))[0]
         oddness = values @ beliefs.astype(np.float32)
         top = np.argsort(-oddness, kind="stable")[:_TOP_ROWS]
 
@@ -134,10 +136,11 @@ class Adaptive:
         means = learner.means(weights, self.offsets)
         regions, dense = means[: self.offsets[-1]], means[self.offsets[-1] :]
         signals, heading = dense[: len(PRIOR)], dense[len(PRIOR) : -1].copy()
+        attraction = np.zeros(plain := self.views.plain_dimensions, np.float32)
         if len(weights["numbers"]):
-            plain = self.views.plain_dimensions
             last = weights["numbers"][-1, len(PRIOR) :][:plain]
-            heading[:plain] += self.context * _pull(*weights["hits_and_misses"].tolist()) * last
+            attraction += self.context * _pull(*weights["hits_and_misses"].tolist()) * last
+        heading[:plain] += attraction
         step = float(np.abs(heading).max()) / 2**14 or 1.0  # Whole numbers sum fast and exactly.
         return Scorer(
             offsets=self.offsets,
@@ -145,6 +148,7 @@ class Adaptive:
             signal_weights=signals,
             heading=np.rint(heading / step).astype(np.int16),
             pull=step / UNIT,
+            attraction=attraction / np.float32(UNIT),
             bias=float(dense[-1] - (signals * self.centres).sum()),
         )
 

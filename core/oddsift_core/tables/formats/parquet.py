@@ -3,7 +3,7 @@
 import polars as pl
 
 from oddsift_core.errors import InvalidInputError
-from oddsift_core.tables.cells import Cells
+from oddsift_core.tables.cells import Cells, as_cells
 from oddsift_core.tables.table import Limits
 
 
@@ -21,14 +21,13 @@ def read_parquet(data: bytes, limits: Limits) -> Cells:
 
 
 def _plain(column: pl.Series) -> list[pl.Series]:
-    """Keep floats and dates, and turn all else into text, which loses no digit."""
     dtype = column.dtype
     if isinstance(dtype, pl.Struct):
         children = (child.alias(f"{column.name}.{child.name}") for child in column.struct.unnest())
         return [plain for child in children for plain in _plain(child)]
-    if dtype in (pl.Float64, pl.Date, pl.Datetime):
-        return [column]
-    if dtype.is_float() or (isinstance(dtype, pl.Decimal) and dtype.scale):
+    if (dtype.is_float() and dtype != pl.Float64) or (
+        isinstance(dtype, pl.Decimal) and dtype.scale
+    ):
         return [column.cast(pl.String).cast(pl.Float64)]  # So 0.1 does not become 0.10000000149.
     if dtype == pl.Duration:
         return [column.dt.total_microseconds() / 1e6]
@@ -37,4 +36,4 @@ def _plain(column: pl.Series) -> list[pl.Series]:
     if dtype.is_nested():
         encoded = column.alias("").to_frame().to_struct().struct.json_encode()
         return [encoded.str.slice(4).str.strip_suffix("}").alias(column.name)]
-    return [column.cast(pl.String)]
+    return [as_cells(column)]

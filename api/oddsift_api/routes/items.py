@@ -1,0 +1,86 @@
+"""A scored or served row.
+
+These replies are the hot path, so routes send them with `jsonify` and not through the schemas.
+The tests hold every reply against the OpenAPI document.
+"""
+
+from typing import Any
+
+import marshmallow as ma
+from marshmallow import fields
+
+from oddsift_api.routes.fields import Row, about, choice
+from oddsift_api.services.serving import MOST_LISTED_IDS
+from oddsift_core.explanations.story import RECENT_LABELS
+from oddsift_core.labels import LABELS
+
+STATES = ["open", "exhausted", "budget_spent", "all_claimed"]
+
+
+def cell(description: str | None = None, example: Any = None) -> fields.Raw:
+    kinds = {"type": ["number", "string", "boolean", "null"]}
+    return fields.Raw(required=True, metadata=about(description, example) | kinds)
+
+
+class Reason(ma.Schema):
+    column = fields.String(required=True, metadata=about(example="water_temp"))
+    value = cell(example=66.2)
+    typical = cell("What the column usually holds, given those in `against`.", 47.3)
+    text = fields.String(
+        required=True, metadata=about(example="water_temp is 66.2, above the typical 47.3.")
+    )
+    against = fields.List(fields.String(), required=True, metadata=about("Columns judged against."))
+    strength = fields.Float(required=True, metadata=about("Roughly in standard deviations.", 7.1))
+
+
+class ScoreParts(ma.Schema):
+    prior = fields.Float(required=True, metadata=about("The score before any label."))
+    feedback = fields.Float(required=True, metadata=about("What the labels added."))
+    context = fields.Float(required=True, metadata=about("For being like the last labelled row."))
+    novelty = fields.Float(required=True, metadata=about("For being far outside the fitted rows."))
+
+
+class SimilarRow(ma.Schema):
+    row_id = fields.String(required=True)
+    label = choice(LABELS, required=True)
+    similarity = fields.Float(required=True, metadata=about("The share of regions in common.", 0.8))
+
+
+class Scored(ma.Schema):
+    score = fields.Float(required=True, metadata=about("Higher is more anomalous.", 1.7))
+    score_parts = fields.Nested(ScoreParts, required=True, metadata=about("They sum to the score."))
+    reasons = fields.List(fields.Nested(Reason), required=True, metadata=about("Strongest first."))
+    similar = fields.List(
+        fields.Nested(SimilarRow),
+        required=True,
+        metadata=about(f"Of the last {RECENT_LABELS} labels."),
+    )
+
+
+class Reading(ma.Schema):
+    row_id = fields.String(required=True)
+    time = cell()
+    value = fields.Float(required=True, allow_none=True)
+    expected = fields.Float(required=True, allow_none=True)
+
+
+class Episode(ma.Schema):
+    start = cell("The time of its first reading.", "2025-01-06T02:00:00")
+    end = cell("The time of its last.", "2025-01-06T04:30:00")
+    column = fields.String(required=True, metadata=about("The most telling one."))
+    readings = fields.List(
+        fields.Nested(Reading), required=True, metadata=about("In and around it.")
+    )
+
+
+class Item(Row, Scored):
+    reference = fields.String(
+        required=True, metadata=about("Put it in the row's ticket.", "oddsift-c7d3f815-17")
+    )
+    row_count = fields.Integer(required=True, metadata=about("Rows that its label covers.", 1))
+    row_ids = fields.List(
+        fields.String(), required=True, metadata=about(f"The first {MOST_LISTED_IDS}.", ["17"])
+    )
+    episode = fields.Nested(
+        Episode, required=True, allow_none=True, metadata=about("Only for readings over time.")
+    )

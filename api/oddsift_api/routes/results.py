@@ -1,0 +1,67 @@
+"""Results: how a review is going, and its rows as a file."""
+
+from typing import Any
+
+import marshmallow as ma
+from flask import Response
+from marshmallow import fields
+
+from oddsift_api.routes.blueprint import Blueprint, services
+from oddsift_api.routes.fields import about, choice
+from oddsift_api.services.results import RECENT, UNLABELLED
+from oddsift_core.export import Format
+from oddsift_core.labels import LABELS
+
+blueprint = Blueprint("results", __name__, url_prefix="/v1/sessions", description=__doc__)
+_MEDIA_TYPES = {
+    "csv": "text/csv",
+    "jsonl": "application/x-ndjson",
+    "parquet": "application/octet-stream",
+}
+_FILE = {
+    "description": "Every row, best first, with its rank, score and label.",
+    "content": {
+        kind: {"schema": {"type": "string"} | ({} if name == "csv" else {"format": "binary"})}
+        for name, kind in _MEDIA_TYPES.items()
+    },
+}
+
+
+class CurvePoint(ma.Schema):
+    reviews = fields.Integer(required=True, metadata=about(example=20))
+    found = fields.Integer(required=True, metadata=about("True positives so far.", 13))
+    effort = fields.Float(required=True, metadata=about("Summed 1 - cosine between rows.", 3.4))
+
+
+class Stats(CurvePoint):
+    version = fields.Integer(required=True)
+    remaining = fields.Integer(required=True, metadata=about("Cases that have no label.", 4980))
+    recent_hit_rate = fields.Float(
+        required=True, allow_none=True, metadata=about(f"In the last {RECENT} reviews.", 0.65)
+    )
+    reviews_since_last_hit = fields.Integer(required=True)
+    curve = fields.List(
+        fields.Nested(CurvePoint), required=True, metadata=about("At most 500 points.")
+    )
+
+
+class ExportQuery(ma.Schema):
+    format = choice(_MEDIA_TYPES, load_default="csv")
+    label = fields.List(choice([*LABELS, UNLABELLED]), load_default=list)
+
+
+@blueprint.operation("GET", "/<session_id>/stats", access="read", errors=[409])
+@blueprint.response(200, Stats)
+def get_stats(session_id: str) -> Any:
+    """See whether reviews still find anomalies"""
+    return services().results.progress(session_id)
+
+
+@blueprint.operation("GET", "/<session_id>/export", access="read", errors=[409])
+@blueprint.doc(responses={200: _FILE})
+@blueprint.arguments(ExportQuery, location="query", as_kwargs=True)
+def export_session(session_id: str, format: Format, label: list[str]) -> Response:
+    """Download the ranking with its labels"""
+    pieces = services().results.export(session_id, format, label)
+    download = {"Content-Disposition": f'attachment; filename="{session_id}.{format}"'}
+    return Response(pieces, mimetype=_MEDIA_TYPES[format], headers=download)

@@ -1,0 +1,64 @@
+"""Checking a request for a session, and working out what it starts with."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from oddsift_api.services import priors
+from oddsift_api.services.datasets import Datasets
+from oddsift_api.services.models import model_id_for
+from oddsift_api.services.records import Records, SessionInfo, now
+from oddsift_core.errors import InvalidInputError
+from oddsift_core.features import NOTHING_VARIES
+from oddsift_core.model_settings import ModelSettings
+
+
+def draft_session(
+    records: Records,
+    datasets: Datasets,
+    dataset_id: str,
+    *,
+    name: str | None = None,
+    budget: int | None = None,
+    ignore: Sequence[str] = (),
+    label_column: str | None = None,
+    positive_values: Sequence[str] = (),
+    from_session: str | None = None,
+    **choices: Any,
+) -> tuple[SessionInfo, priors.Priors]:
+    """Return the session, still without its id, and its prior labels."""
+    if label_column is not None and from_session is not None:
+        raise InvalidInputError("Give label_column or from_session, not both.")
+    if positive_values and label_column is None:
+        raise InvalidInputError("positive_values needs a label_column.")
+    dataset = datasets.open(dataset_id)
+    if dataset.info.duplicate_rows == dataset.info.rows - 1:
+        raise InvalidInputError(NOTHING_VARIES)
+    known, hidden = priors.Priors(), list(ignore)
+    if label_column is not None:
+        known = priors.from_column(dataset, label_column, positive_values)
+        hidden.append(label_column)  # Known labels reach the model only as answers.
+    elif from_session is not None:
+        earlier = records.sessions.get(from_session)
+        hidden += {column.name for column in dataset.info.layout.columns} & {
+            *earlier.settings.ignore
+        }
+        source, layout = datasets.open(earlier.dataset_id), dataset.info.layout.showing(hidden)
+        known = priors.from_session(records.sessions, earlier, source, dataset, layout)
+    settings = ModelSettings.of(ignore=hidden, **choices)
+    settings.check(dataset.info.layout)
+    session = SessionInfo(
+        id="",
+        name=name,
+        created_at=now(),
+        dataset_id=dataset_id,
+        settings=settings,
+        budget=budget,
+        model_id=model_id_for(dataset.info, settings),
+        fitted_rows=dataset.info.rows,
+        request_digest="",
+        version=len(known.events),
+        counts=Counter(str(event.label) for event in known.events),
+        examples=len(known.answers),
+    )
+    return session, known

@@ -1,0 +1,140 @@
+"""Readings judged against their trend and their daily and weekly pattern."""
+
+from dataclasses import replace
+from statistics import NormalDist
+from typing import Self
+
+import numpy as np
+
+from oddsift_core.features.base import (
+    MAD_TO_SIGMA,
+    Columns,
+    Feature,
+    Values,
+    Vocabulary,
+    robust_spread,
+    softened,
+)
+from oddsift_core.jit import Doubles, Indices, Matrix
+from oddsift_core.medians import medians
+from oddsift_core.parallel import side_by_side
+from oddsift_core.series.baseline import Baseline, Readings
+from oddsift_core.series.timeline import Timeline
+from oddsift_core.storable import storable
+
+_WINDOWS = (9, 65)  # Readings averaged, to show a mild change that lasts.
+_SPIKE = 5.0  # One reading adds no more than this to its neighbours' average.
+_KNEE = 12.0
+_FALSE_ALARMS = 0.001  # The share of ordinary readings that look odd by chance.
+_MOST_ODD = 0.15
+
+
+@storable
+class Clock:
+    """Where a table keeps its times and its groups."""
+
+    column: str
+    vocabulary: Vocabulary | None
+
+    @property
+    def group_count(self) -> int:
+        """With one more for a group that was never seen."""
+        return len(self.vocabulary.labels) + 1 if self.vocabulary else 1
+
+    def groups(self, columns: Columns) -> Indices:
+        return (
+            self.vocabulary.codes(columns) if self.vocabulary else np.zeros(len(columns), np.int32)
+        )
+
+    def timeline(self, columns: Columns) -> Timeline:
+        return Timeline.of(self.groups(columns), columns.seconds(self.column, local=False))
+
+
+@storable
+class InTime:
+    features: list[Feature]  # Per number column: the reading, then each window.
+    clock: Clock
+    baselines: list[Baseline]
+    spreads: Doubles  # Number columns by groups; NaN for a group without readings.
+    windows: list[int]
+    window_spreads: Doubles  # Per feature.
+    lull: float  # The longest calm within an episode, in seconds.
+    alarm: float  # A reading is odd where some feature passes this.
+
+    @classmethod
+    def fit(cls, clock: Clock, columns: Columns) -> Self:
+        timeline, groups = clock.timeline(columns), clock.groups(columns)
+        step, seconds = timeline.usual_step(), columns.seconds(clock.column, local=True)
+
+        def fit_column(values: Values) -> tuple[Baseline, Values]:
+            known = ~np.isnan(values + seconds)
+            if not known.any():
+                known, values = ~np.isnan(seconds), np.zeros(len(values))
+            readings = Readings(groups[known], seconds[known], values[known])
+            baseline = Baseline.fit(readings, clock.group_count, step)
+            misses = readings.values - baseline.at(readings.groups, readings.seconds)
+            rounding = max(1e-9 * float(np.median(np.abs(readings.values))), 1e-300)
+            misses[np.abs(misses) < rounding] = 0
+            pooled = robust_spread(misses) or 1e6 * rounding
+            own = MAD_TO_SIGMA * medians(readings.groups, np.abs(misses), clock.group_count)
+            # Where most misses are rounding, the median says nothing.
+            return baseline, np.where(own < pooled / 1e6, pooled, own)
+
+        baselines, spreads = zip(*side_by_side(fit_column, list(_tamed(columns).T)), strict=True)
+        length = len(timeline.rows) // len(np.unique(timeline.groups))
+        windows = [window for window in _WINDOWS if length >= 20 * window]
+        features = [
+            Feature("spell" if window > 1 else "in_time", name, True, other=clock.column)
+            for name in columns.number_names
+            for window in (1, *windows)
+        ]
+        lull = step * (np.clip(length // 300, 2, 48) + 0.5)
+        ones = np.ones(len(features))
+        unscaled = cls(
+            features, clock, list(baselines), np.array(spreads), windows, ones, lull, 0.0
+        )
+        raw = unscaled.transform(columns)
+        lengths = np.tile([1, *windows], len(baselines))
+        measured = [robust_spread(column) for column in raw.T.astype(float)]
+        window_spreads = np.where(lengths > 1, np.maximum(measured, lengths**-0.5), 1)
+        by_chance = -NormalDist().inv_cdf(_FALSE_ALARMS / 2 / len(features))
+        alarm = max(by_chance, np.quantile(np.abs(raw / window_spreads).max(axis=1), 1 - _MOST_ODD))
+        return replace(unscaled, window_spreads=window_spreads, alarm=float(alarm))
+
+    def expected(self, columns: Columns, position: int) -> Values:
+        """Return what one number column should have read, or NaN."""
+        groups, seconds = self.clock.groups(columns), columns.seconds(self.clock.column, local=True)
+        values = self.baselines[position].at(groups, np.nan_to_num(seconds))
+        return np.where(np.isnan(seconds + self.spreads[position, groups]), np.nan, values)
+
+    def transform(self, columns: Columns) -> Matrix:
+        timeline, groups = self.clock.timeline(columns), self.clock.groups(columns)
+        result = np.zeros((len(columns), len(self.baselines), 1 + len(self.windows)), np.float32)
+        reaches = [_reach(timeline, window // 2, self.lull) for window in self.windows]
+        for position, values in enumerate(_tamed(columns).T):
+            with np.errstate(over="ignore"):
+                sigmas = (values - self.expected(columns, position)) / self.spreads[
+                    position, groups
+                ]
+            sigmas = np.where(np.isnan(sigmas), 0, sigmas)
+            result[:, position, 0] = softened(sigmas, _KNEE)
+            sums = np.append(0, np.cumsum(sigmas[timeline.rows].clip(-_SPIKE, _SPIKE)))
+            for number, (window, (first, stop)) in enumerate(
+                zip(self.windows, reaches, strict=True), 1
+            ):
+                result[timeline.rows, position, number] = (sums[stop] - sums[first]) / window
+        return (result.reshape(len(columns), -1) / self.window_spreads).astype(np.float32)
+
+
+def _tamed(columns: Columns) -> Values:
+    """So that sums of readings cannot overflow."""
+    return columns.numbers.clip(-1e290, 1e290)
+
+
+def _reach(timeline: Timeline, half: int, lull: float) -> tuple[Indices, Indices]:
+    """Return each reading's neighbours as a run, which stops at a new group or a long gap."""
+    places = np.arange(len(timeline.rows))
+    breaks = (np.diff(timeline.groups) != 0) | (np.diff(timeline.seconds) > 10 * lull)
+    edges = np.concatenate([[0], np.flatnonzero(breaks) + 1, [len(places)]])
+    run = edges.searchsorted(places, "right")
+    return np.maximum(places - half, edges[run - 1]), np.minimum(places + half + 1, edges[run])

@@ -1,0 +1,1 @@
+"""Readings over time: recognising them, what each should have been, and their episodes."""

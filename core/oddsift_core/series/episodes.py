@@ -1,0 +1,31 @@
+"""One incident spans many readings. Finding those runs lets it be served once."""
+
+import numpy as np
+import polars as pl
+
+from oddsift_core.features.fingerprints import fingerprints
+from oddsift_core.jit import Flags, Floats, Keys
+from oddsift_core.series.timeline import Timeline
+
+
+def episodes(
+    timeline: Timeline, is_odd: Flags, scores: Floats, lull: float, keys: Keys
+) -> tuple[Keys, Flags]:
+    """Give each episode's rows one key, and let only its highest score lead.
+
+    An episode runs from an odd reading to the last that follows it within `lull` seconds.
+    Its key comes from its group and its start, so readings appended one by one mostly share it.
+    """
+    keys, may_lead = keys.copy(), np.ones(len(keys), bool)
+    odd = np.flatnonzero(is_odd[timeline.rows])
+    if not len(odd):
+        return keys, may_lead
+    breaks = (np.diff(timeline.seconds[odd]) > lull) | (np.diff(timeline.groups[odd]) != 0)
+    firsts, lasts = odd[np.append(True, breaks)], odd[np.append(breaks, True)]
+    starts = timeline.seconds[firsts] // lull
+    names = fingerprints([pl.Series(starts), pl.Series(timeline.groups[firsts])])
+    for first, last, name in zip(firsts, lasts, names, strict=True):
+        rows = timeline.rows[first : last + 1]
+        keys[rows], may_lead[rows] = name, False
+        may_lead[rows[scores[rows].argmax()]] = True
+    return keys, may_lead

@@ -1,0 +1,59 @@
+"""Rows in order of group and time, and whether they are readings at all."""
+
+from typing import Self
+
+import numpy as np
+
+from oddsift_core.jit import Doubles, Indices
+from oddsift_core.medians import medians
+from oddsift_core.storable import storable
+
+LEAST_READINGS = 24
+_JITTER = 0.25
+_REGULAR_SHARE = 0.7
+_DISTINCT_SHARE = 0.6
+
+
+@storable
+class Timeline:
+    rows: Indices  # Those that have a time.
+    groups: Indices
+    seconds: Doubles
+
+    @classmethod
+    def of(cls, groups: Indices, seconds: Doubles) -> Self:
+        rows = np.lexsort((seconds, groups)).astype(np.int32)
+        rows = rows[~np.isnan(seconds[rows])]
+        return cls(rows, groups[rows], seconds[rows])
+
+    def steps(self) -> Doubles:
+        """The times between one group's consecutive readings."""
+        return np.extract(np.diff(self.groups) == 0, np.diff(self.seconds))
+
+    def around(self, group: int, second: float, reach: int) -> tuple[slice, slice]:
+        """Return a group's run, and the part of it within `reach` readings of a time."""
+        start, stop = self.groups.searchsorted(np.array([group, group + 1], np.int32))
+        at = start + self.seconds[start:stop].searchsorted(second)
+        return slice(start, stop), slice(max(start, at - reach), min(stop, at + reach))
+
+    def usual_step(self) -> float:
+        steps = self.steps()
+        return float(np.median(steps[steps > 0])) if steps.any() else 1.0
+
+    def is_regular(self) -> bool:
+        """Events come at uneven times, or many to a date. Readings keep a beat, with gaps."""
+        steps = self.steps()
+        if len(steps) < LEAST_READINGS * len(np.unique(self.groups)) or not steps.any():
+            return False
+        usual, moving = self.usual_step(), steps[steps > 0]
+        on_beat = np.abs(moving / usual - 1) <= _JITTER
+        return bool(
+            on_beat.mean() >= _REGULAR_SHARE and len(moving) >= _DISTINCT_SHARE * len(steps)
+        )
+
+    def has_memory(self, values: Doubles) -> bool:
+        """Whether a value tends to lie on the same side of its group's middle as the one before."""
+        ordered = values[self.rows]
+        sides = np.sign(ordered - medians(self.groups, ordered, self.groups.max() + 1)[self.groups])
+        agreement = np.nan_to_num(sides[1:] * sides[:-1]).mean()
+        return bool(agreement > max(0.1, 4 / np.sqrt(len(sides))))

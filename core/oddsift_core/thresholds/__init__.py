@@ -1,0 +1,6 @@
+"""What is normal for a column: limits from a fitted distribution, corrected for the rows."""
+
+from oddsift_core.thresholds.choice import DISTRIBUTIONS
+from oddsift_core.thresholds.report import Side, normal_range
+
+__all__ = ["DISTRIBUTIONS", "Side", "normal_range"]

@@ -1,0 +1,184 @@
+"""Distributions, each with a quick fit to weighted values."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+import numpy as np
+from scipy import stats
+
+from oddsift_core.jit import Doubles
+
+Parameters = dict[str, float]
+
+
+class Tails(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def above(self, values: Doubles) -> Doubles:
+        """P(X ≥ x)."""
+
+    def below(self, values: Doubles) -> Doubles:
+        """P(X ≤ x)."""
+
+    def limits(self, tail: float) -> tuple[float, float]:
+        """The lowest and highest values whose tails are at least `tail`."""
+
+
+@dataclass(frozen=True)
+class Family:
+    name: str
+    law: Any  # From scipy.stats.
+    support: Literal["counts", "positive", "real"]
+    fit: Callable[[Doubles, Doubles], Parameters]
+
+
+@dataclass(frozen=True)
+class Fitted:
+    family: Family
+    parameters: Parameters
+    rows: int
+
+    @property
+    def name(self) -> str:
+        return self.family.name
+
+    def log_density(self, values: Doubles) -> Doubles:
+        law = self.family.law
+        density = law.logpmf if self.family.support == "counts" else law.logpdf
+        return np.asarray(density(values, **self.parameters))
+
+    def above(self, values: Doubles) -> Doubles:
+        is_count = self.family.support == "counts"
+        return self._widened(self.family.law.sf(values - is_count, **self.parameters))
+
+    def below(self, values: Doubles) -> Doubles:
+        return self._widened(self.family.law.cdf(values, **self.parameters))
+
+    def limits(self, tail: float) -> tuple[float, float]:
+        if self._is_uncertain:
+            tail = max(stats.norm.sf(stats.t.isf(tail, self.rows - 1) * self._inflation), 1e-300)
+        law = self.family.law
+        return float(law.ppf(tail, **self.parameters)), float(law.isf(tail, **self.parameters))
+
+    @property
+    def _is_uncertain(self) -> bool:
+        """A spread that was estimated makes far values likelier than the fit says. For a normal
+        distribution Student's t is the exact correction, and the others borrow it."""
+        return self.name != "poisson"
+
+    @property
+    def _inflation(self) -> float:
+        return math.sqrt(1 + 1 / self.rows)
+
+    def _widened(self, tails: Doubles) -> Doubles:
+        if not self._is_uncertain:
+            return tails
+        return np.asarray(stats.t.sf(stats.norm.isf(tails) / self._inflation, self.rows - 1))
+
+
+def _moments(values: Doubles, weights: Doubles) -> tuple[float, float]:
+    total = weights.sum()
+    mean = (weights * values).sum() / total
+    variance = (weights * (values - mean) ** 2).sum() / max(total - 1, 1)
+    return float(mean), max(float(variance), 1e-24 * mean**2, 1e-300)
+
+
+def _poisson(values: Doubles, weights: Doubles) -> Parameters:
+    return {"mu": max(_moments(values, weights)[0], 0.5 / len(values))}
+
+
+def _negative_binomial(values: Doubles, weights: Doubles) -> Parameters:
+    mean, variance = _poisson(values, weights)["mu"], _moments(values, weights)[1]
+    size = mean**2 / max(variance - mean, 1e-6 * mean)
+    return {"n": size, "p": size / (size + mean)}
+
+
+def _normal(values: Doubles, weights: Doubles) -> Parameters:
+    mean, variance = _moments(values, weights)
+    return {"loc": mean, "scale": math.sqrt(variance)}
+
+
+def _lognormal(values: Doubles, weights: Doubles) -> Parameters:
+    mean, variance = _moments(np.log(values), weights)
+    return {"s": math.sqrt(variance), "scale": math.exp(mean)}
+
+
+def _gamma(values: Doubles, weights: Doubles) -> Parameters:
+    """Thom's approximation to the maximum-likelihood shape."""
+    mean = _moments(values, weights)[0]
+    gap = max(math.log(mean) - _moments(np.log(values), weights)[0], 1e-6)
+    shape = (1 + math.sqrt(1 + 4 * gap / 3)) / (4 * gap)
+    return {"a": shape, "scale": mean / shape}
+
+
+def _weibull(values: Doubles, weights: Doubles) -> Parameters:
+    """From the moments of the logarithms, then a few steps towards the maximum likelihood."""
+    centre, variance = _moments(np.log(values), weights)
+    logs, shape = np.log(values) - centre, min(math.pi / math.sqrt(6 * variance), 1e6)
+    for _ in range(4):
+        powers = weights * np.exp((shape * logs).clip(max=50))
+        shape = math.sqrt(shape * powers.sum() / max((powers * logs).sum(), 1e-6 * powers.sum()))
+    powers = weights * np.exp((shape * logs).clip(max=50))
+    return {"c": shape, "scale": math.exp(centre + math.log(powers.sum() / weights.sum()) / shape)}
+
+
+def _student(freedom: float) -> Family:
+    def fit(values: Doubles, weights: Doubles) -> Parameters:
+        mean, variance = _moments(values, weights)
+        for _ in range(5):
+            trust = weights * (freedom + 1) / (freedom + (values - mean) ** 2 / variance)
+            mean, variance = _moments(values, trust)
+        return {"df": freedom, "loc": mean, "scale": math.sqrt(variance)}
+
+    return Family("student_t", stats.t, "real", fit)
+
+
+FAMILIES = [
+    Family("poisson", stats.poisson, "counts", _poisson),
+    Family("negative_binomial", stats.nbinom, "counts", _negative_binomial),
+    Family("normal", stats.norm, "real", _normal),
+    Family("lognormal", stats.lognorm, "positive", _lognormal),
+    Family("gamma", stats.gamma, "positive", _gamma),
+    Family("weibull", stats.weibull_min, "positive", _weibull),
+    *map(_student, (12, 7, 4.5, 3)),
+]
+
+
+@dataclass(frozen=True)
+class Empirical:
+    """For a shape that no family fits: the data's own quantiles, going on as exponential tails."""
+
+    low: float
+    high: float
+    low_scale: float
+    high_scale: float
+    name = "empirical"
+    _ANCHOR = 0.03
+
+    @classmethod
+    def fit(cls, values: Doubles) -> "Empirical":
+        low, inner_low, inner_high, high = np.quantile(
+            values, [cls._ANCHOR, 0.15, 0.85, 1 - cls._ANCHOR]
+        )
+        caution = (1 + 8 / math.sqrt(len(values))) / math.log(0.15 / cls._ANCHOR)
+        # Tied values would give a tail no length, and make the next value an outlier.
+        least = (high - low) / 20
+        scales = (max(gap * caution, least) for gap in (inner_low - low, high - inner_high))
+        return cls(float(low), float(high), *map(float, scales))
+
+    def above(self, values: Doubles) -> Doubles:
+        return self._tail(values - self.high, self.high_scale)
+
+    def below(self, values: Doubles) -> Doubles:
+        return self._tail(self.low - values, self.low_scale)
+
+    def limits(self, tail: float) -> tuple[float, float]:
+        lengths = max(math.log(self._ANCHOR / tail), 0)
+        return self.low - lengths * self.low_scale, self.high + lengths * self.high_scale
+
+    def _tail(self, beyond: Doubles, scale: float) -> Doubles:
+        with np.errstate(all="ignore"):
+            return np.where(beyond > 0, self._ANCHOR * np.exp(-beyond / scale), 0.5)

@@ -1,0 +1,142 @@
+"""A column's normal range, its outliers, and a sentence for a customer."""
+
+import calendar
+import math
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+
+from oddsift_core.errors import InvalidInputError
+from oddsift_core.features.calendar import hours_and_weekdays
+from oddsift_core.jit import Doubles
+from oddsift_core.tables import Table
+from oddsift_core.tables.times import seconds_of
+from oddsift_core.thresholds.choice import fit_tails
+from oddsift_core.wording import count_of, number
+
+Side = Literal["upper", "lower", "both"]
+HOUR_OF_WEEK = "hour_of_week"
+_LEAST_VALUES = 8
+_MOST_GROUPS = 1_000
+
+
+def normal_range(
+    table: Table,
+    column: str,
+    *,
+    alpha: float = 0.05,
+    side: Side = "both",
+    distribution: str = "auto",
+    by: str | None = None,
+    limit: int = 100,
+) -> dict[str, Any]:
+    """On clean data, the chance that any row at all is called an outlier is about `alpha`.
+
+    With `by`, each group is judged by its own limits. Outliers come least likely first.
+    """
+    if table.layout.column(column).type != "number":
+        raise InvalidInputError(f"Column {column!r} does not hold numbers. Choose one that does.")
+    values = table.frame[column].cast(pl.Float64).to_numpy()
+    present = np.flatnonzero(~np.isnan(values))
+    if len(present) < _LEAST_VALUES:
+        raise InvalidInputError(
+            f"Column {column!r} has {len(present)} values, and limits need {_LEAST_VALUES}."
+        )
+    sides = 2 if side == "both" else 1
+    tail = alpha / len(present) / sides  # Bonferroni's correction.
+    whole, tails = _judge(values[present], tail, side, distribution)
+    groups, names = [], np.full(len(present), None)
+    if by is not None:
+        for name, rows in _groups(table, by, present):
+            # A group too small for limits of its own is held to the whole column's.
+            own = whole
+            if len(rows) >= _LEAST_VALUES:
+                own, tails[rows] = _judge(values[present[rows]], tail, side, distribution)
+            found = int((tails[rows] < 1).sum())
+            groups.append({"group": name, "rows": len(rows), **own, "outlier_count": found})
+            names[rows] = name
+    outside = np.flatnonzero(tails < 1)
+    distances = np.abs(values[present[outside]] / 2 - np.median(values[present] / 2))
+    outliers = [
+        {
+            "row_id": table.row_id(int(present[at])),
+            "value": table.frame[column][int(present[at])],
+            "tail_probability": float(tails[at]),
+            "group": names[at],
+        }
+        for at in outside[np.lexsort((-distances, tails[outside]))][:limit]
+    ]
+    return whole | {
+        "column": column,
+        "alpha": alpha,
+        "side": side,
+        "rows": len(present),
+        "outlier_count": len(outside),
+        "outliers": outliers,
+        "groups": groups,
+        "summary": _sentence(column, whole, by, len(outside), len(present)),
+    }
+
+
+def _judge(
+    values: Doubles, tail: float, side: Side, distribution: str
+) -> tuple[dict[str, Any], Doubles]:
+    """Return the limits, and each outlier's tail probability. Other values get 1."""
+    fit = fit_tails(values, distribution)
+    lower, upper = np.clip(fit.limits(tail), -1e308, 1e308).tolist()
+    if (values >= 0).all():
+        lower = max(lower, 0.0)
+    if (values % 1 == 0).all() and max(-lower, upper) < 2**53:
+        lower, upper = math.ceil(lower), math.floor(upper)
+    tails = np.ones(len(values))
+    with np.errstate(all="ignore"):
+        if side != "lower":
+            tails[values > upper] = fit.above(values[values > upper])
+        if side != "upper":
+            tails[values < lower] = fit.below(values[values < lower])
+    limits = {
+        "lower": None if side == "upper" else lower,
+        "upper": None if side == "lower" else upper,
+    }
+    return limits | {"distribution": fit.name}, np.nan_to_num(tails)
+
+
+def _groups(table: Table, by: str, present: np.ndarray) -> list[tuple[str | None, np.ndarray]]:
+    """Return each group's name, and its positions among the present values."""
+    by_hour = by == HOUR_OF_WEEK and by not in table.frame.columns
+    if not by_hour:
+        keys = table.frame[table.layout.column(by).name]
+    elif time_column := table.layout.name_of("time"):
+        hours, weekdays = hours_and_weekdays(seconds_of(table.frame[time_column], local=True))
+        keys = pl.Series(np.where(hours < 24, 24 * weekdays + hours, np.nan), nan_to_null=True)
+    else:
+        raise InvalidInputError(f"{HOUR_OF_WEEK} needs a time column, and this table has none.")
+    found = (
+        pl.DataFrame({"key": keys.gather(present)}).with_row_index().group_by("key").agg("index")
+    )
+    if found.height > _MOST_GROUPS:
+        raise InvalidInputError(
+            f"{by!r} has {found.height} groups, and at most {_MOST_GROUPS} can be judged at once."
+        )
+
+    def name_of(key: Any) -> str:
+        return f"{calendar.day_name[int(key // 24)]} {int(key % 24):02}:00" if by_hour else str(key)
+
+    return [
+        (None if key is None else name_of(key), rows.to_numpy())
+        for key, rows in zip(*found.sort("key", nulls_last=True), strict=True)
+    ]
+
+
+def _sentence(column: str, limits: dict[str, Any], by: str | None, found: int, rows: int) -> str:
+    lower, upper = limits["lower"], limits["upper"]
+    if lower is None or upper is None:
+        normal = f"at most {number(upper)}" if lower is None else f"at least {number(lower)}"
+    else:
+        normal = f"between {number(lower)} and {number(upper)}"
+    outside = f"{found:,} of {count_of(rows, 'value')} {'lies' if found == 1 else 'lie'} outside"
+    if by is None:
+        return f"{column} is normally {normal}, and {outside} that."
+    unit = "hour of the week" if by == HOUR_OF_WEEK else by
+    return f"Overall {column} is normally {normal}, and {outside} the range for their own {unit}."

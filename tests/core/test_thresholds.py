@@ -1,0 +1,103 @@
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy import stats
+
+from oddsift_core.errors import InvalidInputError
+from oddsift_core.tables import Column, Layout, Table
+from oddsift_core.thresholds import normal_range
+from tests.support.commands import run
+from tests.support.distributions import CLEAN
+from tests.support.tables import invoices, readings, shifted, table_of
+
+# A thousand counts with the shape and the mean of a Poisson distribution of mean 100.
+USERS = stats.poisson.ppf((np.arange(1000) + 0.5) / 1000, 100).astype(int)
+
+
+def report(values, **options):
+    layout = Layout([Column("v", "number", 0)], "csv")
+    return normal_range(Table(pl.DataFrame({"v": values}), layout), "v", **options)
+
+
+def test_the_articles_case_has_141_as_its_highest_normal_count():
+    found = report(np.append(USERS, [141, 142, 59, 58]), side="upper", alpha=0.05 * 1.004)
+    assert (found["distribution"], found["lower"], found["upper"]) == ("poisson", None, 141)
+    [outlier] = found["outliers"]
+    assert outlier["value"] == 142
+    assert outlier["tail_probability"] == pytest.approx(stats.poisson.sf(141, 100), rel=0.05)
+    assert report(USERS, side="upper")["upper"] == 141
+
+
+def test_the_articles_dashed_line_at_a_tail_of_0_0005_is_134():
+    assert report(USERS, side="upper", alpha=0.0005 * 1000)["upper"] == 134
+
+
+@pytest.mark.parametrize("kind", CLEAN)
+def test_clean_columns_seldom_raise_any_alarm(kind):
+    rng = np.random.default_rng(0)
+    reports = [report(CLEAN[kind](rng, 500)) for _ in range(60)]
+    # With a true rate of 0.05, more than 7 of 60 happens once in a hundred.
+    assert sum(each["outlier_count"] > 0 for each in reports) <= 7
+    if " " not in kind and kind != "exponential":
+        assert np.mean([each["distribution"] == kind for each in reports]) > 0.6
+
+
+@pytest.mark.parametrize("kind", ["poisson", "negative_binomial", "normal", "lognormal", "gamma"])
+def test_outliers_do_not_move_the_limits(kind):
+    clean = CLEAN[kind](np.random.default_rng(1), 2000)
+    before = report(clean)
+    planted = np.round(before["upper"] * np.geomspace(2, 50, 40))
+    after = report(np.append(clean, planted))
+    assert after["upper"] == pytest.approx(before["upper"], rel=0.1)
+    assert [each["value"] for each in after["outliers"][:40]] == sorted(planted, reverse=True)
+
+
+@pytest.mark.parametrize(
+    ("values", "outliers"),
+    [
+        ([5.5] * 50, 0),
+        ([5.5] * 500 + [9.5], 1),
+        ([0, 1] * 50, 0),
+        ([*range(-9, 9), 1e308, -1e308], 2),
+    ],
+)
+def test_degenerate_columns_get_limits_too(values, outliers):
+    found = report(np.array(values, float))
+    assert found["outlier_count"] == outliers
+    assert json.dumps(found, allow_nan=False)
+
+
+def test_by_group_an_amount_is_held_to_its_own_vendors_range():
+    frame, odd_amounts, _ = invoices()
+    found = normal_range(table_of(frame), "amount", by="vendor")
+    assert len(found["groups"]) == 40
+    rows = {int(each["row_id"].removeprefix("INV-")) for each in found["outliers"]}
+    assert len(rows & odd_amounts) >= 7
+    assert len(rows - odd_amounts) <= 1
+
+
+def test_by_hour_of_the_week_a_busy_night_stands_out(embedded):
+    dataset = embedded.upload(shifted(readings(days=70), "load", [19 + 48 * 7 + 17], 60))
+    request = {"dataset_id": dataset["id"], "column": "load", "by": "hour_of_week"}
+    found = embedded.post("/v1/thresholds", request).expect(200)
+    assert [(each["row_id"], each["group"]) for each in found["outliers"]] == [
+        ("373", "Monday 18:00")
+    ]
+    embedded.post("/v1/thresholds", request | {"by": "at"}).refused(422, "groups")
+    embedded.post("/v1/thresholds", request | {"column": "at"}).refused(422, "numbers")
+
+
+def test_a_distribution_that_cannot_fit_is_refused():
+    with pytest.raises(InvalidInputError, match="needs counts"):
+        report(USERS + 0.5, distribution="poisson")
+
+
+def test_the_command_gives_one_plain_sentence(tmp_path):
+    pl.DataFrame({"users": [*USERS[::-1][:-1], 170]}).write_csv(file := tmp_path / "users.csv")
+    output = run("thresholds", file, "--column", "users", "--side", "upper").output
+    assert output.startswith(
+        "users is normally at most 141, and 1 of 1,000 values lies outside that."
+    )
+    assert "170" in output
