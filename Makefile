@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint openapi constraints
+.PHONY: run test lint benchmark openapi constraints
 
 run: .venv/run
 	$(BIN)/oddsift serve --demo
@@ -15,6 +15,9 @@ lint: .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+
+benchmark: .venv/benchmark
+	$(BIN)/python -m benchmarks.speed
 
 openapi: .venv/run
 	$(BIN)/python -m oddsift_api.app > openapi/openapi.json

@@ -33,7 +33,7 @@ def irrelevant(x: np.ndarray, truth: np.ndarray, rng: np.random.Generator) -> Da
 def inside(x: np.ndarray, truth: np.ndarray, rng: np.random.Generator) -> Dataset:
     """The anomalies are one ordinary cluster of the normal rows, thinned out."""
     x, _ = _cut(x[~truth], truth[~truth], MOST_ROWS, rng)
-    clusters = KMeans(12, n_init=1, random_state=0).fit_predict(_z_scored(x))
+    clusters = KMeans(12, n_init=1, random_state=0).fit_predict(z_scored(x))
     truth = clusters == np.argsort(np.bincount(clusters))[-5]
     return _cut(x, truth, MOST_ROWS, rng)
 
@@ -75,5 +75,5 @@ def _cut(x: np.ndarray, truth: np.ndarray, rows: int, rng: np.random.Generator) 
     return x[kept], truth[kept]
 
 
-def _z_scored(x: np.ndarray) -> np.ndarray:
-    return (x - x.mean(axis=0)) / np.where(x.std(axis=0) > 0, x.std(axis=0), 1)
+def z_scored(x: np.ndarray) -> np.ndarray:
+    return (x - x.mean(axis=0)) / np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), 1)

@@ -8,8 +8,10 @@ import msgspec
 from flask import Flask, Response
 from flask.json.provider import JSONProvider
 
+from oddsift_api.logs import configure_logs
 from oddsift_api.routes import pages, problems
 from oddsift_api.routes.guard import guard
+from oddsift_api.routes.observation import observe
 from oddsift_api.routes.spec import Api
 from oddsift_api.services import Services
 from oddsift_api.settings import Settings
@@ -29,6 +31,7 @@ def create_app(services: Services | None = None, *, keyless_on_loopback: bool = 
     """Only `oddsift serve` knows that it is bound to loopback, so any other host needs a key."""
     if services is None:
         services = Services(Settings.from_environment())
+        configure_logs(services.settings.log_level)
         if not keyless_on_loopback:
             prepare_store(services, needs_key=True)
     app = Flask(__name__, static_folder=None)
@@ -38,6 +41,7 @@ def create_app(services: Services | None = None, *, keyless_on_loopback: bool = 
     app.extensions["oddsift_spec"] = Api(app).spec.to_dict()
     app.register_blueprint(pages.blueprint)
     app.register_error_handler(OddsiftError, problems.from_error)
+    observe(app)
     app.before_request(guard)
     app.after_request(_finish_headers)
     return app

@@ -4,7 +4,7 @@ import dataclasses
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import msgspec
 from platformdirs import user_data_path
@@ -23,6 +23,7 @@ class Settings:
     api_key: str | None = field(default=None, repr=False)
     cache_bytes: int = 2 * 2**30
     build_wait_seconds: float = 3.0
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
     limits: Limits = field(default_factory=Limits)
 
     @classmethod

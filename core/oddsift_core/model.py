@@ -8,6 +8,7 @@ from typing import Self, cast
 import numpy as np
 import polars as pl
 
+from oddsift_core.cells import Cells
 from oddsift_core.detectors import AUTO, DETECTORS
 from oddsift_core.detectors.base import Detector, Subject
 from oddsift_core.detectors.time_series import TimeSeries
@@ -51,12 +52,13 @@ class Batch:
     novelty: Novelty
     keys: Keys
     may_lead: Flags
+    cells: Indices
     groups: Indices  # With `seconds`, only for readings over time.
     seconds: Doubles
 
     @classmethod
     def concatenate(cls, batches: Sequence["Batch"]) -> Self:
-        arrays = ("keys", "may_lead", "groups", "seconds")
+        arrays = ("keys", "may_lead", "cells", "groups", "seconds")
         return cls(
             Encoded.concatenate([batch.encoded for batch in batches]),
             Novelty.concatenate([batch.novelty for batch in batches]),
@@ -72,6 +74,7 @@ class Model:
     detector: Detector
     strategy: Strategy
     reasoner: Reasoner
+    cells: Cells
 
     @cached_property
     def first_scorer(self) -> Scorer:
@@ -100,14 +103,15 @@ class Model:
         groups, seconds = self.feature_map.groups_and_seconds(frame)
         if (in_time := self.feature_map.in_time) and self.settings.group_duplicates:
             sigmas = cast(TimeSeries, self.detector).sigmas(measured.features)
-            is_odd = np.abs(sigmas).max(axis=1, initial=0) > in_time.alarm
+            oddness = np.abs(sigmas).max(axis=1, initial=0) / in_time.alarm
             timeline = Timeline.of(groups, seconds)
-            keys, may_lead = episodes(timeline, is_odd, measured.scores, in_time.lull, keys)
+            keys, may_lead = episodes(timeline, oddness, measured.scores, in_time.lull, keys)
         elif self.settings.group_duplicates:
             keys = self.feature_map.fingerprints(frame, measured.features)
             if self.settings.score_column:
                 keys = mix(keys, measured.scores.view(np.uint32).astype(np.uint64))
-        return Batch(measured.encoded, measured.novelty, keys, may_lead, groups, seconds)
+        cells = self.cells.assign(measured.features)
+        return Batch(measured.encoded, measured.novelty, keys, may_lead, cells, groups, seconds)
 
 
 def fit_model(table: Table, settings: ModelSettings, progress: Progress) -> tuple[Model, Batch]:
@@ -125,12 +129,14 @@ def fit_model(table: Table, settings: ModelSettings, progress: Progress) -> tupl
     detector = DETECTORS[name].fit(subject, detector_rng)
     scores = _detect(detector, frame, features)
     progress(0.3)
-    is_trusted = is_chosen or name == "time-series"
-    training = Training(features, scores, feature_map.evidence, feature_map.plain, is_trusted)
+    # A series has few incidents, and the calm readings that resemble one are not incidents.
+    trust = 10 if name == "time-series" else int(is_chosen)
+    training = Training(features, scores, feature_map.evidence, feature_map.plain, trust)
     strategy = STRATEGIES[settings.strategy].fit(training, settings.options, strategy_rng)
     encoded = _encode(strategy, features, scores, lambda share: progress(0.4 + 0.55 * share))
     reasoner = Reasoner.fit(feature_map, features, np.random.default_rng(0))
-    model = Model(settings, feature_map, name, detector, strategy, reasoner)
+    cells = Cells.fit(features, scores, np.random.default_rng(0))
+    model = Model(settings, feature_map, name, detector, strategy, reasoner, cells)
     return model, model.batch(frame, 0, Measured(features, scores, encoded, Novelty.none()))
 
 

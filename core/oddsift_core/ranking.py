@@ -12,7 +12,7 @@ from oddsift_core.model import Batch, Model, Progress, fit_model
 from oddsift_core.model_settings import ModelSettings
 from oddsift_core.novelty import Novelty
 from oddsift_core.scoring import Encoded, Scorer
-from oddsift_core.search import best_first
+from oddsift_core.search import Index, best_first
 from oddsift_core.series.timeline import Timeline
 from oddsift_core.storable import storable
 from oddsift_core.tables import Table
@@ -28,12 +28,12 @@ class Part:
     encoded: Encoded
     novelty: Novelty  # Empty for the fitted rows.
     cases: Cases
-    leaders: Indices  # The rows that can be served,
-    novel: Indices  # apart from these, which can too.
+    index: Index  # Of the rows that can be served,
+    novel: Indices  # apart from these, which are always scored.
     timeline: Timeline | None
 
     @classmethod
-    def of(cls, batch: Batch, fitted: "Part | None" = None) -> Self:
+    def of(cls, model: Model, batch: Batch, fitted: "Part | None" = None) -> Self:
         cases = Cases.of(batch.keys, batch.may_lead)
         leaders = cases.leaders()
         is_novel = np.zeros(len(leaders), bool)
@@ -45,7 +45,7 @@ class Part:
             encoded=batch.encoded,
             novelty=batch.novelty,
             cases=cases,
-            leaders=leaders[~is_novel],
+            index=Index.of(leaders[~is_novel], batch.cells, batch.encoded, model.first_scorer),
             novel=leaders[is_novel],
             timeline=Timeline.of(batch.groups, batch.seconds) if len(batch.groups) else None,
         )
@@ -69,16 +69,17 @@ class Ranking:
         progress: Progress = lambda _: None,
     ) -> Self:
         model, batch = fit_model(table, settings or ModelSettings.of(), progress)
-        scores = model.first_scorer.scores(batch.encoded)
-        rows = np.arange(len(scores), dtype=np.int32)
-        odd, _ = best_first(rows, scores, _REFERENCE_ROWS)
-        return cls(
-            model, [Part.of(batch)], np.append(odd, rows[:: len(rows) // _REFERENCE_ROWS + 1])
+        part = Part.of(model, batch)
+        closed = np.zeros(len(batch.encoded), bool)
+        odd, _ = best_first(
+            *part.index.search(model.first_scorer, part.encoded, closed), _REFERENCE_ROWS
         )
+        ordinary = np.arange(0, len(closed), len(closed) // _REFERENCE_ROWS + 1, dtype=np.int32)
+        return cls(model, [part], np.append(odd, ordinary))
 
     def with_appended(self, batch: Batch) -> "Ranking":
         """Return the ranking of the fitted rows followed by these."""
-        return replace(self, parts=[self.parts[0], Part.of(batch, self.parts[0])])
+        return replace(self, parts=[self.parts[0], Part.of(self.model, batch, self.parts[0])])
 
     def __len__(self) -> int:
         return int(self.parts[-1].span.stop)
@@ -89,9 +90,9 @@ class Ranking:
         """Return the best leaders that are not closed, and their scores."""
         found_rows, found_scores = [], []
         for part in self.parts:
-            rows = part.leaders[~closed[part.span][part.leaders]]
+            rows, scores = part.index.search(scorer, part.encoded, closed[part.span])
             found_rows.append(rows + part.first_row)
-            found_scores.append(scorer.scores(part.encoded, rows))
+            found_scores.append(scores)
             if len(part.novel):
                 rows = part.novel[~closed[part.span][part.novel]]
                 found_rows.append(rows + part.first_row)

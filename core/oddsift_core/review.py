@@ -68,7 +68,7 @@ class Review:
 
     @property
     def remaining(self) -> int:
-        cases = sum(len(part.leaders) + len(part.novel) for part in self.ranking.parts)
+        cases = sum(len(part.index.rows) + len(part.novel) for part in self.ranking.parts)
         return cases - int(self._closed.sum())
 
     def label(self, row: int, label: Label | None) -> None:

@@ -64,12 +64,11 @@ class Scorer:
     heading: Int16s = field(default_factory=lambda: np.empty(0, np.int16))
     pull: float = 0.0
     bias: float = 0.0
-    attraction: Floats | None = None  # The part of pull * heading that is owed to context.
 
     def attraction_of(self, encoded: Encoded) -> Doubles:
-        if self.attraction is None:
-            return np.zeros(len(encoded))
-        return encoded.directions[:, : len(self.attraction)].astype(np.float64) @ self.attraction
+        """The part of each score that is owed to the heading."""
+        directions = encoded.directions[:, : len(self.heading)].astype(np.float64)
+        return np.asarray(self.pull * directions.dot(self.heading))
 
     def scores(self, encoded: Encoded, rows: Indices | None = None) -> Doubles:
         """Score the given rows, or all of them."""

@@ -1,8 +1,57 @@
-"""Finding the best rows."""
+"""Finding the best rows without scoring them all.
+
+Up to FULL_SCAN rows, all are scored. Beyond that the search looks where the best can be: among
+the rows that were oddest to begin with, and in the cells whose oddest rows now score highest.
+The result depends only on the model, the weights and the labels, so all workers agree.
+"""
+
+from typing import Self
 
 import numpy as np
 
-from oddsift_core.jit import Doubles, Indices
+from oddsift_core.jit import Doubles, Flags, Indices, kernel, offsets_of
+from oddsift_core.scoring import Encoded, Scorer
+from oddsift_core.storable import storable
+
+FULL_SCAN = 32_768
+_ODDEST = 8_192
+_PROBES = 2  # Rows that speak for a cell.
+_OPENED = 8_192  # Rows scored in the best cells,
+_PER_CELL = 384  # and the most from any one.
+
+
+@storable
+class Index:
+    rows: Indices  # Oddest first, unless there are so few that all are scored.
+    by_cell: Indices  # The same rows, cell by cell and oddest first.
+    cell_offsets: Indices
+
+    @classmethod
+    def of(cls, rows: Indices, cells: Indices, encoded: Encoded, first: Scorer) -> Self:
+        if len(rows) <= FULL_SCAN:
+            return cls(rows, rows[:0], offsets_of([]))
+        rows = rows[np.argsort(-first.scores(encoded, rows), kind="stable")]
+        own = cells[rows].astype(np.uint16)  # numpy sorts so short a type in linear time.
+        return cls(rows, rows[np.argsort(own, kind="stable")], offsets_of(np.bincount(own)))
+
+    def search(self, scorer: Scorer, encoded: Encoded, closed: Flags) -> tuple[Indices, Doubles]:
+        """Return open rows among which the best very likely are, with their scores."""
+        whole, one = offsets_of([len(self.rows)]), np.zeros(1, np.int32)
+        if not len(self.by_cell):
+            rows, _ = _open_rows(self.rows, whole, one, closed, len(self.rows), len(self.rows))
+            return rows, scorer.scores(encoded, rows)
+        cells = np.arange(len(self.cell_offsets) - 1, dtype=np.int32)
+        probes, homes = _open_rows(
+            self.by_cell, self.cell_offsets, cells, closed, _PROBES, len(closed)
+        )
+        oddest, _ = _open_rows(self.rows, whole, one, closed, _ODDEST, _ODDEST)
+        promise = _best_per_cell(scorer.scores(encoded, probes), homes, len(cells))
+        best = best_first(cells, promise, _OPENED // 8)[0]
+        opened, _ = _open_rows(self.by_cell, self.cell_offsets, best, closed, _PER_CELL, _OPENED)
+        rows = np.concatenate([oddest, opened])
+        rows.sort()  # Memory is read faster in order, and this also brings repeats together.
+        rows = rows[np.append(True, rows[1:] != rows[:-1])[: len(rows)]]
+        return rows, scorer.scores(encoded, rows)
 
 
 def best_first(rows: Indices, scores: Doubles, limit: int) -> tuple[Indices, Doubles]:
@@ -13,3 +62,28 @@ def best_first(rows: Indices, scores: Doubles, limit: int) -> tuple[Indices, Dou
         rows, scores = rows[kept], scores[kept]
     order = np.lexsort((rows, -scores))[:limit]
     return rows[order], scores[order]
+
+
+@kernel
+def _open_rows(
+    rows: Indices, offsets: Indices, runs: Indices, closed: Flags, each: int, most: int
+) -> tuple[Indices, Indices]:
+    """Take the first open rows of these runs in turn. Return them, and the run of each."""
+    size = min(most, each * len(runs))
+    found, homes, count = np.empty(size, np.int32), np.empty(size, np.int32), 0
+    for run in runs:
+        stop = min(count + each, size)
+        for row in rows[offsets[run] : offsets[run + 1]]:
+            if count == stop:
+                break
+            found[count], homes[count] = row, run
+            count += not closed[row]
+    return found[:count], homes[:count]
+
+
+@kernel
+def _best_per_cell(scores: Doubles, cells: Indices, count: int) -> Doubles:
+    best = np.full(count, -np.inf)
+    for probe in range(len(scores)):
+        best[cells[probe]] = max(best[cells[probe]], scores[probe])
+    return best

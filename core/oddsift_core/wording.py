@@ -1,15 +1,14 @@
 """Values as a sentence should show them."""
 
+import math
 from typing import Any
 
 
-def number(value: float) -> str:
-    """About four significant digits, and all of a whole number's."""
-    if value and not 1e-4 <= abs(value) < 1e15:
-        return f"{value:.3g}"
-    if abs(value) >= 1000 or value == int(value):
-        return f"{value:,.0f}"
-    return f"{float(f'{value:.4g}'):,.10g}"
+def rounded_beside(value: float, other: float) -> float:
+    """Keep four significant digits, or as many as show how far the value is from the other."""
+    gap = abs(value / 2 - other / 2)
+    digits = 1 + math.ceil(math.log10(abs(value)) - math.log10(gap)) if value and gap else 15
+    return float(f"{value:.{min(max(digits, 4), 15)}g}")
 
 
 def shown(value: Any) -> str:
@@ -18,7 +17,7 @@ def shown(value: Any) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, int | float):
-        return number(value)
+        return f"{value:,}" if isinstance(value, int) else f"{value:,.12g}"
     return f"“{text[:59] + '…' if len(text := str(value)) > 60 else text}”"
 
 

@@ -21,7 +21,7 @@ def test_the_learner_equals_filtering_with_a_literal_covariance_matrix():
         rng.uniform(1, 3, 14).astype(np.float32),
     )
     belief = learner.start(mean, variances, 3, 2)
-    belief = learner.learn(belief, offsets, regions, numbers, answers, np.ones(60))
+    belief = learner.learn(belief, offsets, regions, numbers, answers)
 
     covariance = np.diag(variances).astype(float)
     for row, y in enumerate(answers):

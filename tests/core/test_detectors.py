@@ -12,7 +12,7 @@ def test_each_detector_starts_a_review_at_the_outlier(embedded, detector, strate
 
 
 def test_distance_finds_a_row_between_two_kinds_of_normal(embedded):
-    frame = shifted(shifted(cloud(500, 2), "x0", slice(250), 40), "x0", [300], 20)
+    frame = shifted(shifted(cloud(500, 1), "x0", slice(250), 40), "x0", [300], 20)
     assert embedded.top(embedded.start(frame, detector="distance")) == ["301"]
 
 

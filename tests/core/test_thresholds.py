@@ -78,8 +78,21 @@ def test_by_group_an_amount_is_held_to_its_own_vendors_range():
     assert len(rows - odd_amounts) <= 1
 
 
+@pytest.mark.parametrize("kind", ["poisson", "normal", "lognormal"])
+def test_many_small_clean_groups_seldom_raise_any_alarm(kind):
+    rng, groups = np.random.default_rng(0), np.arange(1000) % 125
+    levels = np.geomspace(20, 400, 125)[groups]
+    draw = {
+        "poisson": rng.poisson,
+        "normal": rng.normal,
+        "lognormal": lambda x: rng.lognormal(np.log(x), 0.3),
+    }
+    tables = [table_of(pl.DataFrame({"v": draw[kind](levels), "g": groups})) for _ in range(20)]
+    assert sum(normal_range(table, "v", by="g")["outlier_count"] > 0 for table in tables) <= 3
+
+
 def test_by_hour_of_the_week_a_busy_night_stands_out(embedded):
-    dataset = embedded.upload(shifted(readings(days=70), "load", [19 + 48 * 7 + 17], 60))
+    dataset = embedded.upload(shifted(readings(days=21), "load", [48 * 7 + 36], 45))
     request = {"dataset_id": dataset["id"], "column": "load", "by": "hour_of_week"}
     found = embedded.post("/v1/thresholds", request).expect(200)
     assert [(each["row_id"], each["group"]) for each in found["outliers"]] == [

@@ -6,19 +6,20 @@ from tests.support.programs import Program, eventually, free_port, require_progr
 
 
 class RedisServer(Program):
-    def __init__(self, folder, *options, password=None, settings=""):
+    def __init__(self, folder, *options, password=None, authority=None, settings=""):
+        """With the file of a certificate `authority`, its port speaks TLS."""
         self.port = free_port()
         self.url = f"redis://127.0.0.1:{self.port}"
+        security = {"password": password, "ssl": bool(authority), "ssl_ca_certs": authority}
         self.client = redis.Redis(
-            "127.0.0.1", self.port, password=password, retry=Retry(NoBackoff(), 0)
+            "127.0.0.1", self.port, retry=Retry(NoBackoff(), 0), protocol=2, **security
         )
         home = folder / f"redis-{self.port}"
         home.mkdir(parents=True)
         (home / "redis.conf").write_text(settings or 'appendonly yes\nsave ""\n')
         command = [require_program("redis-server"), home / "redis.conf", *options]
-        command += ["--port", self.port, "--bind", "127.0.0.1", "--dir", home]
-        if password:
-            command += ["--requirepass", password]
+        command += ["--port", *([0, "--tls-port"] if authority else []), self.port]
+        command += ["--bind", "127.0.0.1", "--dir", home, "--requirepass", password or ""]
         super().__init__(command, home / "log")
 
     def start(self):

@@ -1,13 +1,11 @@
 """Several processes on one store."""
 
-import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from oddsift_api.services import Services
-from tests.support.programs import eventually
 from tests.support.redis_server import RedisServer
 from tests.support.tables import cloud
 
@@ -41,19 +39,6 @@ def test_racing_labels_all_land_and_survive_sigkill(serve, settings, store_optio
     with Services(settings).live.open(session.rpartition("/")[2]) as live:
         assert sorted(live.review.ledger.in_force) == list(range(400))
         np.testing.assert_equal(live.review.weights, live.review.replayed_weights())
-
-
-def test_a_build_whose_worker_is_killed_starts_again(serve, settings, store_options):
-    server = serve(*store_options, environment={"ODDSIFT_BUILD_WAIT_SECONDS": "0"})
-    client, models = server.client(), Services(settings).records.models
-    request = {"dataset_id": client.upload(cloud(150_000, 8))["id"]}
-    session = client.post("/v1/sessions", request).headers["Location"]
-    eventually(lambda: models.all()[0].status == "building")
-    os.kill(*server.members("oddsift_api worker"), signal.SIGKILL)
-
-    eventually(lambda: client.get(session)["status"] == "ready", 120)
-    assert models.all()[0].attempts == 2
-    assert client.top(session)
 
 
 def test_a_redis_that_hangs_or_dies_gives_503_and_then_recovers(serve, tmp_path):

@@ -6,6 +6,7 @@ import click
 
 from oddsift_api.cli.backup import backup, restore
 from oddsift_api.cli.keys import keys
+from oddsift_api.cli.review import review
 from oddsift_api.cli.serve import serve
 from oddsift_api.cli.simulate import simulate
 from oddsift_api.cli.thresholds import thresholds
@@ -21,7 +22,9 @@ class _Group(click.Group):
             raise click.ClickException(str(error)) from error
 
 
-@click.group(cls=_Group, commands=[serve, worker, simulate, thresholds, keys, backup, restore])
+@click.group(
+    cls=_Group, commands=[serve, worker, review, simulate, thresholds, keys, backup, restore]
+)
 @click.version_option(package_name="oddsift")
 def main() -> None:
     """Interactive anomaly detection: review the oddest row, and the ranking learns."""

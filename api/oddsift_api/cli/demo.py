@@ -29,7 +29,9 @@ def demo_instructions(services: Services, url: str, session_id: str) -> str:
 The demo has readings from heat pumps. Water above 60 degrees at night is a harmless
 hot-water cycle. High vibration with low pressure is a failing compressor.
 
-  See the most anomalous row:
+  Review it in your browser:
+    {url}/#/sessions/{session_id}
+  Or see the most anomalous row:
     {curl} {session}/next
   Label it; the reply holds the next row:
     {curl} {session}/labels -d '{label}'

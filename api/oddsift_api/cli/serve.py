@@ -2,6 +2,7 @@
 
 import http.client
 import socket
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 import click
@@ -35,7 +36,10 @@ def serve(
     address = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
     url = f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
     web_options = [listener.fileno(), workers, int(is_loopback(listener.getsockname()[0]))]
-    with Supervisor(_environment(services.settings), listener.fileno()) as supervisor:
+    with (
+        TemporaryDirectory(prefix="oddsift-metrics-") as metrics,
+        Supervisor(_environment(services.settings, metrics), listener.fileno()) as supervisor,
+    ):
         supervisor.start(["oddsift_api.cli.web_server", *map(str, web_options)])
         if not no_worker:
             supervisor.start(["oddsift_api", "worker"])
@@ -61,9 +65,10 @@ def _listen(host: str, port: int) -> socket.socket:
         ) from error
 
 
-def _environment(settings: "Settings") -> dict[str, str]:
+def _environment(settings: "Settings", metrics_folder: str) -> dict[str, str]:
     """A URL may hold a password, so it travels in the environment and not in the arguments."""
     return {
+        "PROMETHEUS_MULTIPROC_DIR": metrics_folder,
         "ODDSIFT_DATA_DIR": str(settings.data_dir),
         "ODDSIFT_REDIS_URL": settings.redis_url or "",
         "ODDSIFT_ALLOW_UNSAFE_REDIS": str(settings.allow_unsafe_redis).lower(),

@@ -39,7 +39,6 @@ def thresholds(file: Path, as_json: bool, read_options: "ReadOptions", **request
     from oddsift_api.cli.terminal import print_table, printable
     from oddsift_core.tables import read_table
     from oddsift_core.thresholds import normal_range
-    from oddsift_core.wording import shown
 
     with file.open("rb") as source:
         report = normal_range(read_table(source, read_options), **request)
@@ -54,8 +53,7 @@ def thresholds(file: Path, as_json: bool, read_options: "ReadOptions", **request
             [
                 each["group"],
                 each["rows"],
-                shown(each["lower"]),
-                shown(each["upper"]),
+                *("" if each[end] is None else f"{each[end]:.6g}" for end in ("lower", "upper")),
                 each["distribution"],
                 each["outlier_count"],
             ]

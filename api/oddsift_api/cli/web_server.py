@@ -31,10 +31,13 @@ class _WebServer(BaseApplication):  # type: ignore[misc]
     def load(self) -> Any:
         # Imported after the fork: a child hangs if polars or OpenMP threads ran before it.
         from oddsift_api.app import create_app
+        from oddsift_api.logs import configure_logs
         from oddsift_api.services import Services
         from oddsift_api.settings import Settings
 
-        return create_app(Services(Settings.from_environment()), keyless_on_loopback=self._keyless)
+        settings = Settings.from_environment()
+        configure_logs(settings.log_level)
+        return create_app(Services(settings), keyless_on_loopback=self._keyless)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """`oddsift worker`."""
 
-import logging
 import os
 import threading
 from importlib import import_module
@@ -10,6 +9,7 @@ import click
 
 from oddsift_api.cli.options import with_services
 from oddsift_api.cli.supervisor import stop_with_supervisor
+from oddsift_api.logs import configure_logs
 
 if TYPE_CHECKING:
     from oddsift_api.services import Services
@@ -22,7 +22,7 @@ _NICENESS = 10  # Reviews on the same host come first.
 def worker(services: "Services") -> None:
     """Build models, and clean up after crashes."""
     stop_with_supervisor()
-    logging.basicConfig(level=logging.WARNING)
+    configure_logs(services.settings.log_level)
     services.store.check()
     for module in ("sklearn.cluster", "sklearn.tree"):
         import_module(module)  # Now, so that the first build does not wait for it.

@@ -1,6 +1,7 @@
 """What a browser loads. Every file comes from this server, so none of it needs the internet."""
 
 from collections.abc import Callable
+from importlib.metadata import distribution
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from flask import Blueprint, Response, current_app, jsonify, send_from_directory
 blueprint = Blueprint("pages", __name__)
 _WEB = Path(str(files("oddsift_api") / "web"))
 _SWAGGER_UI = Path(str(files("flask_swagger_ui") / "dist"))
+_PLOTLY = Path(str(distribution("plotly").locate_file("plotly/package_data")))
 
 
 def _public(rule: str) -> Callable[[Any], Any]:
@@ -18,6 +20,16 @@ def _public(rule: str) -> Callable[[Any], Any]:
         return blueprint.get(rule)(view)
 
     return declare
+
+
+@_public("/")
+def review_page() -> Response:
+    return send_from_directory(_WEB, "index.html")
+
+
+@_public("/static/plotly.js")
+def plotly_script() -> Response:
+    return send_from_directory(_PLOTLY, "plotly.min.js")
 
 
 @_public("/openapi.json")

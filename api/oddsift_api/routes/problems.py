@@ -3,7 +3,7 @@
 from http import HTTPStatus
 
 import marshmallow as ma
-from flask import Response, jsonify, request
+from flask import Response, g, jsonify, request
 from marshmallow import fields
 from werkzeug.exceptions import HTTPException
 
@@ -40,6 +40,7 @@ class Problem(ma.Schema):
 
 def from_error(error: OddsiftError) -> Response:
     status, headers = next(_REPLIES[kind] for kind in type(error).__mro__ if kind in _REPLIES)
+    g.problem = str(error) if status >= 500 else None  # For the log. A 4xx may quote user data.
     return _problem(status, str(error), headers)
 
 

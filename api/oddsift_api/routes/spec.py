@@ -13,6 +13,7 @@ from oddsift_api.routes import (
     health,
     insights,
     labels,
+    observation,
     problems,
     queue,
     results,
@@ -32,6 +33,7 @@ _RESOURCES = [
     thresholds,
     webhooks,
     health,
+    observation,
 ]
 _DESCRIPTION = (
     "Upload a table, start a session, then get the next row and label it. "

@@ -1,5 +1,6 @@
 """Receiving a file, as the raw body or as multipart, without holding it in memory."""
 
+import errno
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -7,12 +8,13 @@ from contextlib import contextmanager
 from typing import IO
 
 from flask import request
-from werkzeug.exceptions import RequestEntityTooLarge
+from werkzeug.exceptions import ClientDisconnected, RequestEntityTooLarge
 
 from oddsift_api.errors import BadRequestError, StoreFullError
 from oddsift_api.routes.blueprint import services
 from oddsift_core.errors import InvalidInputError, TooLargeError
 
+_CUT_OFF = "The upload was cut off, and nothing was stored. Send it again."
 _BINARY = {"type": "string", "format": "binary"}
 FILE_BODY = {
     "required": True,
@@ -43,8 +45,10 @@ def uploaded_file() -> Iterator[tuple[IO[bytes], str | None]]:
             file, name = _multipart() if request.mimetype == "multipart/form-data" else _raw(spool)
         except RequestEntityTooLarge:
             raise too_large from None
-        except OSError as error:
-            raise StoreFullError(f"The upload could not be spooled to disk: {error}.") from error
+        except (OSError, ClientDisconnected) as error:
+            if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise StoreFullError("The server has no disk space for this upload.") from error
+            raise BadRequestError(_CUT_OFF) from error
         if file.seek(0, 2) > limit:
             raise too_large
         file.seek(0)
@@ -54,7 +58,7 @@ def uploaded_file() -> Iterator[tuple[IO[bytes], str | None]]:
 def _raw(spool: IO[bytes]) -> tuple[IO[bytes], None]:
     shutil.copyfileobj(request.stream, spool, 2**20)
     if spool.tell() < (request.content_length or 0):
-        raise BadRequestError("The upload was cut off, and nothing was stored. Send it again.")
+        raise BadRequestError(_CUT_OFF)
     return spool, None
 
 

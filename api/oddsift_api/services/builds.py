@@ -40,6 +40,7 @@ class Builds:
             table = self._datasets.open(model.dataset_id).table(range(model.rows))
             ranking = Ranking.build(table, model.settings, attempt.report)
             blob, detector = storable.dump(ranking), ranking.model.detector_name
+            log.info("Built %s on %d rows.", model_id, model.rows)
             self._models.attach(model_id, attempt.token, blob)
             attempt.finish(status="ready", progress=1.0, model_bytes=len(blob), detector=detector)
         except _AbandonedError:

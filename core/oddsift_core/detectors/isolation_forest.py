@@ -13,7 +13,7 @@ from oddsift_core.regions.trees import SAMPLE_ROWS, Trees
 from oddsift_core.scoring import region_sums
 from oddsift_core.storable import storable
 
-TREES = 100
+FEWEST_TREES, MOST_TREES = 100, 400
 
 
 @storable
@@ -24,7 +24,9 @@ class IsolationForest:
     @classmethod
     def fit(cls, subject: Subject, rng: np.random.Generator) -> Self:
         depth = math.ceil(math.log2(min(len(subject.features), SAMPLE_ROWS)))
-        return cls.of(Trees.grow(subject.evidence, [depth] * TREES, rng))
+        # More trees leave less to the seed, and a small table can afford them.
+        count = int(np.clip(2e7 // len(subject.features), FEWEST_TREES, MOST_TREES))
+        return cls.of(Trees.grow(subject.evidence, [depth] * count, rng))
 
     @classmethod
     def of(cls, trees: Trees) -> Self:

@@ -17,10 +17,9 @@ from oddsift_core.storable import storable
 MOST_REASONS = 3
 _WORTH_SAYING = 2.0
 _EDGE = 2.5
-_SIGMAS = (-_EDGE, -1.5, 0.0, 1.5, _EDGE)
 _BY_RANK, _IN_SIGMAS, _BY_RARITY = range(3)
 _SCALES = dict.fromkeys(("in_group", "in_time"), _IN_SIGMAS)
-_SCALES |= dict.fromkeys(("rare", "pair", "hour", "weekday"), _BY_RARITY)
+_SCALES |= dict.fromkeys(("rare", "small", "pair", "hour", "weekday"), _BY_RARITY)
 
 
 @storable
@@ -29,7 +28,7 @@ class Reasoner:
 
     positions: Indices  # The features that can be a reason. The relations' misses follow them.
     scales: Indices
-    knots: Matrix  # Each one's values at `_SIGMAS`, between the least and the greatest.
+    knots: Matrix  # Each one's least value, quantiles at 0, ±1.5 and ±2.5 sigmas, and greatest.
     means: Doubles
     spreads: Doubles
     relations: Relations
@@ -49,17 +48,16 @@ class Reasoner:
             np.int32,
         )
         kinds = [feature_map.features[n].kind for n in positions]
-        numbers = positions[np.isin(kinds, ["value", "log"]) & (positions < feature_map.varying)]
+        numbers = positions[np.isin(kinds, ["value"]) & (positions < feature_map.varying)]
         relations = Relations.fit(sample, numbers)
         values = _with_misses(sample, positions, relations)
-        shares = [0, *map(NormalDist().cdf, _SIGMAS), 1]
         extra = len(relations.targets)
         return cls(
             positions=positions,
             scales=np.array(
                 [_SCALES.get(k, _BY_RANK) for k in kinds] + [_BY_RANK] * extra, np.int32
             ),
-            knots=np.ascontiguousarray(np.quantile(values, shares, axis=0).T, np.float32),
+            knots=_knots(values),
             means=feature_map.means[positions],
             spreads=feature_map.spreads[positions],
             relations=relations,
@@ -128,6 +126,20 @@ class _Row:
     values: dict[str, Any]
     features: Floats
     strengths: Floats
+
+
+def _knots(values: Matrix) -> Matrix:
+    middle, sides = np.median(values, axis=0), []
+    for side in (-1, 1):
+        shares = [*(NormalDist().cdf(side * sigmas) for sigmas in (0.75, 1.5, _EDGE)), side > 0]
+        near, inner, outer, last = np.abs(np.quantile(values, shares, axis=0) - middle)
+        # A cluster of anomalies must not pass for the tail, so the bulk's own growth bounds it.
+        growth = ((inner - near) / near.clip(1e-9)).clip(1, 4)
+        outer = np.where(
+            inner > near, np.minimum(outer, inner + 2 * growth * (inner - near)), outer
+        )
+        sides.append(middle + side * np.array([inner, outer, last]))
+    return np.ascontiguousarray(np.vstack([sides[0][::-1], middle, sides[1]]).T, np.float32)
 
 
 def _with_misses(features: Matrix, positions: Indices, relations: Relations) -> Matrix:

@@ -48,7 +48,7 @@ def learned_rules(feature_map: FeatureMap, evidence: Evidence) -> list[dict[str,
             left &= ~holds
             agree, count = int((holds & own).sum()), int(holds[:labelled].sum())
             moved = sign * evidence.feedback[holds[:labelled]].mean()
-            if moved > 0 and 2 * agree > count and (agree > 1 or own.sum() < 4):
+            if moved > 0 and 2 * agree > count and (agree > 1 or len(parts) == 1):
                 rule = " and ".join(part.text for part in parts)
                 verdict = "true positive" if sign > 0 else "false positive"
                 outcome = f"was a {verdict}" if count == 1 else f"were {verdict}s"

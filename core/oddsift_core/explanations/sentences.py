@@ -11,7 +11,7 @@ import polars as pl
 from oddsift_core.features import FeatureMap
 from oddsift_core.features.base import Columns, Feature
 from oddsift_core.features.calendar import hours_and_weekdays
-from oddsift_core.wording import shown
+from oddsift_core.wording import rounded_beside, shown
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def sentence_for(finding: Finding, feature_map: FeatureMap) -> dict[str, Any]:
     return {
         "column": finding.column,
         "value": finding.value,
-        "typical": float(f"{typical:.6g}") if isinstance(typical, float) else typical,
+        "typical": typical,
         "text": text,
         "against": against,
     }
@@ -54,6 +54,7 @@ def sentence_for(finding: Finding, feature_map: FeatureMap) -> dict[str, Any]:
 def _versus(finding: Finding, typical: float | None, where: str = "") -> tuple[Any, str]:
     if finding.value is None or typical is None:
         return typical, f"{finding.column} is {shown(finding.value)}."
+    typical = rounded_beside(typical, finding.value)
     relation = "above" if finding.value > typical else "below" if finding.value < typical else "at"
     text = f"{finding.column} is {shown(finding.value)}, {relation} the typical {shown(typical)}"
     return typical, f"{text}{where}."
@@ -118,7 +119,7 @@ def _calendar(finding: Finding, encoder: Any, _: FeatureMap) -> tuple[Any, str]:
 
 _WRITERS = {
     "value": _number,
-    "log": _number,
+    "small": _number,
     "gap": _number,
     "in_group": _in_group,
     "in_time": _in_time,

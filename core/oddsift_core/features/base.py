@@ -16,7 +16,7 @@ from oddsift_core.tables.times import seconds_of
 Values = NDArray[np.float64]
 Kind = Literal[
     "value",  # A number as it is.
-    "log",  # A heavy-tailed number, on a log scale.
+    "small",  # How far a heavy-tailed amount falls short, which its long upper tail would hide.
     "gap",  # Whether a number is missing.
     "in_group",  # A number against its group's.
     "in_time",  # A number against its trend and its daily and weekly pattern.

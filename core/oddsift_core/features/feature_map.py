@@ -59,12 +59,8 @@ class FeatureMap:
         raw = _encode(encoders, columns)
         means, spreads, lowest, highest = _moments(raw)
         varies = highest > lowest
-        is_evidence = varies & [feature.is_evidence for feature in features]
-        if any(isinstance(encoder, InTime) for encoder in encoders):
-            # A summer's high is no anomaly, so a reading counts only against its own time.
-            is_evidence &= [
-                each.kind not in ("value", "log", "hour", "weekday") for each in features
-            ]
+        replaced = _replaced(encoders, features)
+        is_evidence = varies & [each.is_evidence and each not in replaced for each in features]
         if not is_evidence.any():  # Only common categories: their combinations are all there is.
             is_evidence = varies & [feature.kind in ("level", "gap") for feature in features]
         if not is_evidence.any():
@@ -127,7 +123,7 @@ class FeatureMap:
         """Turn a number's feature back into its own units."""
         feature, numbers = self.features[position], cast(Numbers, self.encoders[0])
         raw = z_score * self.spreads[position] + self.means[position]
-        return numbers.value_of(self.number_names.index(feature.column), feature.kind == "log", raw)
+        return numbers.value_of(self.number_names.index(feature.column), raw)
 
     def novelty(self, measured: Matrix) -> Novelty:
         return Novelty.of(measured, *self._usual_range)
@@ -135,7 +131,7 @@ class FeatureMap:
     @cached_property
     def _usual_range(self) -> tuple[Floats, Floats]:
         """A rising series leaves its old range, and a new hour is no surprise in a short table."""
-        unbounded = ("value", "log") if self.in_time else ()
+        unbounded = ("value", "small") if self.in_time else ()
         free = [
             each.kind in unbounded or (not each.is_evidence and each.kind in ("hour", "weekday"))
             for each in self.features
@@ -176,6 +172,16 @@ def _fit_encoders(
         if column.role == "time" or (column.role == "feature" and column.type.startswith("date")):
             encoders.append(Calendar.fit(column.name, columns))
     return encoders
+
+
+def _replaced(encoders: list[Encoder], features: list[Feature]) -> set[Feature]:
+    """A summer's high or a large vendor's usual invoice is no anomaly, so some numbers count
+    only against their own time or group."""
+    if any(isinstance(encoder, InTime) for encoder in encoders):
+        return {each for each in features if each.kind in ("value", "small", "hour", "weekday")}
+    grouped = (each for each in encoders if isinstance(each, InGroup) and each.explains_tail)
+    names = {encoder.features[0].column for encoder in grouped}
+    return {each for each in features if each.kind == "value" and each.column in names}
 
 
 def _is_series(table: Table, clock: Clock, columns: Columns) -> bool:

@@ -29,8 +29,10 @@ class InGroup:
     vocabulary: Vocabulary
     position: int  # Among the number columns.
     floor: float  # Of the log scale, or 0 for a linear one.
-    centres: Doubles  # Per group, and last NaN for a new one.
+    centres: Doubles  # Per group, and last for a new one. NaN where a group is too small.
     spreads: Doubles
+    overall: list[float]  # The whole column's centre and spread, for those groups.
+    explains_tail: bool  # The column's large amounts are just its large groups'.
 
     @classmethod
     def fit_all(cls, vocabulary: Vocabulary, columns: Columns) -> list[Self]:
@@ -60,19 +62,33 @@ class InGroup:
         spreads_differ = (
             len(large) > 1 and np.quantile(large, 0.9) > 2.5 * np.quantile(large, 0.1) > 0
         )
-        if pooled > 0.8 * robust_spread(values - np.nanmedian(values)) and not spreads_differ:
+        middle = float(np.nanmedian(values))
+        overall = robust_spread(values - middle) or pooled
+        if pooled > 0.8 * overall and not spreads_differ:
             return None
         # In a column of few values, a spread of 0 says little.
         logs = np.log(np.where(own > 0, own, 0.7))
         spreads = pooled * np.exp(logs * sizes / (sizes + _BORROWED_ROWS))
         feature = Feature("in_group", columns.number_names[position], True, vocabulary.column)
-        return cls([feature], vocabulary, position, floor, centres, spreads)
+        return cls(
+            [feature],
+            vocabulary,
+            position,
+            floor,
+            centres,
+            spreads,
+            [middle, overall],
+            bool(floor) and 2 * pooled < overall,
+        )
 
     def transform(self, columns: Columns) -> Values:
         codes = self.vocabulary.codes(columns)
         values = _scaled(columns.numbers[:, self.position], self.floor)
         with np.errstate(over="ignore"):
             sigmas = (values - self.centres[codes]) / self.spreads[codes]
+            sigmas = np.where(
+                np.isnan(sigmas), (values - self.overall[0]) / self.overall[1], sigmas
+            )
         return np.asarray(softened(np.where(np.isnan(sigmas), 0, sigmas), _KNEE))[:, None]
 
     def typical(self, label: object) -> float | None:

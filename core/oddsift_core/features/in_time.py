@@ -123,7 +123,7 @@ class InTime:
                 zip(self.windows, reaches, strict=True), 1
             ):
                 result[timeline.rows, position, number] = (sums[stop] - sums[first]) / window
-        return (result.reshape(len(columns), -1) / self.window_spreads).astype(np.float32)
+        return (result.reshape(-1, len(self.features)) / self.window_spreads).astype(np.float32)
 
 
 def _tamed(columns: Columns) -> Values:

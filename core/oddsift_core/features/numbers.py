@@ -38,6 +38,7 @@ class Numbers:
     extremes: Doubles  # Each column's usual greatest distance from its median.
     heavy: Indices
     floors: Doubles
+    fences: Doubles  # On the log scale. Among heavy-tailed amounts, one below this is too small.
     gappy: Indices
 
     @classmethod
@@ -47,12 +48,15 @@ class Numbers:
         fitted = np.array([_fit_column(column, column[picks]) for column in values.T])
         medians, extremes, floors, gaps = np.ascontiguousarray(fitted.T)
         heavy, gappy = (np.flatnonzero(which).astype(np.int32) for which in (floors, gaps))
-        features = [Feature("value", name, not floors[n]) for n, name in enumerate(names)]
-        features += [Feature("log", names[n], True) for n in heavy]
+        features = [Feature("value", name, True) for name in names]
+        features += [Feature("small", names[n], True) for n in heavy]
         features += [
             Feature("gap", names[n], bool(gaps[n] <= _RARE_GAPS * len(values))) for n in gappy
         ]
-        return cls(features, medians, extremes, heavy, floors[heavy], gappy)
+        logs = on_log_scale(values[picks][:, heavy], floors[heavy])
+        low, middle = np.nanquantile(logs, [0.02, 0.5], axis=0) if len(heavy) else np.empty((2, 0))
+        fences = low - (middle - low) / 2
+        return cls(features, medians, extremes, heavy, floors[heavy], fences, gappy)
 
     def transform(self, columns: Columns) -> Matrix:
         values = columns.numbers
@@ -64,15 +68,14 @@ class Numbers:
             with np.errstate(over="ignore"):
                 parts = [softened((filled / 2 - self.medians / 2) / self.extremes, _KNEE)]
             if len(self.features) > len(self.medians):
-                parts += [on_log_scale(filled[:, self.heavy], self.floors), gaps[:, self.gappy]]
+                logs = on_log_scale(filled[:, self.heavy], self.floors)
+                parts += [(self.fences - logs).clip(0), gaps[:, self.gappy]]
             result[rows] = np.hstack(parts)
 
         list(side_by_side(fill, chunks(len(values))))
         return result
 
-    def value_of(self, column: int, is_log: bool, feature: float) -> float:
-        if is_log:
-            return float(self.floors[self.heavy.searchsorted(column)] * np.sinh(feature))
+    def value_of(self, column: int, feature: float) -> float:
         return float(self.medians[column] + 2 * feature * self.extremes[column])
 
 

@@ -4,20 +4,28 @@ import numpy as np
 import polars as pl
 
 from oddsift_core.features.fingerprints import fingerprints
-from oddsift_core.jit import Flags, Floats, Keys
+from oddsift_core.jit import Doubles, Flags, Floats, Keys
 from oddsift_core.series.timeline import Timeline
+
+_SHOULDER = 0.7
 
 
 def episodes(
-    timeline: Timeline, is_odd: Flags, scores: Floats, lull: float, keys: Keys
+    timeline: Timeline, oddness: Doubles, scores: Floats, lull: float, keys: Keys
 ) -> tuple[Keys, Flags]:
     """Give each episode's rows one key, and let only its highest score lead.
 
-    An episode runs from an odd reading to the last that follows it within `lull` seconds.
+    An episode needs a reading whose oddness is over 1. It takes in the milder ones that lead up
+    to it and away from it, and goes on through any calm shorter than `lull` seconds.
     Its key comes from its group and its start, so readings appended one by one mostly share it.
     """
     keys, may_lead = keys.copy(), np.ones(len(keys), bool)
-    odd = np.flatnonzero(is_odd[timeline.rows])
+    oddness = oddness[timeline.rows]
+    is_raised = oddness > _SHOULDER
+    runs = np.cumsum(np.append(True, (np.diff(timeline.groups) != 0) | np.diff(is_raised)))[
+        : len(oddness)
+    ]
+    odd = np.flatnonzero(np.isin(runs, runs[oddness > 1]))
     if not len(odd):
         return keys, may_lead
     breaks = (np.diff(timeline.seconds[odd]) > lull) | (np.diff(timeline.groups[odd]) != 0)

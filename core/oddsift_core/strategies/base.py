@@ -29,7 +29,7 @@ class Training:
     scores: Floats  # The detector's.
     evidence: int  # Only so many of the first features may make a row look anomalous.
     plain: Indices  # The features on which a reviewer's effort is measured.
-    is_trusted: bool  # The detector was chosen for this table, so it alone gives the first order.
+    trust: float  # If not 0, the detector alone gives the first order, and this firmly.
 
 
 class Strategy(Protocol):

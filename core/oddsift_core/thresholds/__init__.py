@@ -1,6 +1,7 @@
 """What is normal for a column: limits from a fitted distribution, corrected for the rows."""
 
 from oddsift_core.thresholds.choice import DISTRIBUTIONS
-from oddsift_core.thresholds.report import Side, normal_range
+from oddsift_core.thresholds.limits import Side
+from oddsift_core.thresholds.report import normal_range
 
 __all__ = ["DISTRIBUTIONS", "Side", "normal_range"]

@@ -148,37 +148,55 @@ FAMILIES = [
 
 
 @dataclass(frozen=True)
-class Empirical:
-    """For a shape that no family fits: the data's own quantiles, going on as exponential tails."""
+class _Tail:
+    """The largest 3% as a generalised Pareto tail, never thinner than an exponential one."""
 
-    low: float
-    high: float
-    low_scale: float
-    high_scale: float
+    start: float
+    scale: float
+    shape: float
+    SHARE = 0.03
+
+    @classmethod
+    def fit(cls, values: Doubles) -> "_Tail":
+        far, start, near, inner = np.quantile(
+            values, [cls.SHARE, *(1 - cls.SHARE * 3 ** np.arange(3))]
+        )
+        growth = (start - near) / (near - inner) if near > inner else 1  # Pickands' estimate.
+        shape = float(np.clip(math.log(max(growth, 1), 3), 1e-3, 0.5))
+        scale = (start - near) * shape / (1 - 3**-shape) * (1 + 8 / math.sqrt(len(values)))
+        # Tied values would give the tail no length, and make the very next value an outlier.
+        return cls(float(start), float(max(scale, (start - far) / 20)), shape)
+
+    def beyond(self, values: Doubles) -> Doubles:
+        with np.errstate(all="ignore"):
+            tails = self.SHARE * (1 + self.shape * (values - self.start) / self.scale) ** (
+                -1 / self.shape
+            )
+        return np.where(values > self.start, tails, 0.5)
+
+    def limit(self, tail: float) -> float:
+        return float(
+            self.start + self.scale * (max(self.SHARE / tail, 1) ** self.shape - 1) / self.shape
+        )
+
+
+@dataclass(frozen=True)
+class Empirical:
+    """For a shape that no family fits: the data's own quantiles, carried on past their ends."""
+
+    high: _Tail
+    low: _Tail  # Of the negated values.
     name = "empirical"
-    _ANCHOR = 0.03
 
     @classmethod
     def fit(cls, values: Doubles) -> "Empirical":
-        low, inner_low, inner_high, high = np.quantile(
-            values, [cls._ANCHOR, 0.15, 0.85, 1 - cls._ANCHOR]
-        )
-        caution = (1 + 8 / math.sqrt(len(values))) / math.log(0.15 / cls._ANCHOR)
-        # Tied values would give a tail no length, and make the next value an outlier.
-        least = (high - low) / 20
-        scales = (max(gap * caution, least) for gap in (inner_low - low, high - inner_high))
-        return cls(float(low), float(high), *map(float, scales))
+        return cls(_Tail.fit(values), _Tail.fit(-values))
 
     def above(self, values: Doubles) -> Doubles:
-        return self._tail(values - self.high, self.high_scale)
+        return self.high.beyond(values)
 
     def below(self, values: Doubles) -> Doubles:
-        return self._tail(self.low - values, self.low_scale)
+        return self.low.beyond(-values)
 
     def limits(self, tail: float) -> tuple[float, float]:
-        lengths = max(math.log(self._ANCHOR / tail), 0)
-        return self.low - lengths * self.low_scale, self.high + lengths * self.high_scale
-
-    def _tail(self, beyond: Doubles, scale: float) -> Doubles:
-        with np.errstate(all="ignore"):
-            return np.where(beyond > 0, self._ANCHOR * np.exp(-beyond / scale), 0.5)
+        return -self.low.limit(tail), self.high.limit(tail)

@@ -1,21 +1,18 @@
 """A column's normal range, its outliers, and a sentence for a customer."""
 
 import calendar
-import math
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from oddsift_core.errors import InvalidInputError
 from oddsift_core.features.calendar import hours_and_weekdays
-from oddsift_core.jit import Doubles
 from oddsift_core.tables import Table
 from oddsift_core.tables.times import seconds_of
-from oddsift_core.thresholds.choice import fit_tails
-from oddsift_core.wording import count_of, number
+from oddsift_core.thresholds.limits import Judge, Side
+from oddsift_core.wording import count_of, rounded_beside, shown
 
-Side = Literal["upper", "lower", "both"]
 HOUR_OF_WEEK = "hour_of_week"
 _LEAST_VALUES = 8
 _MOST_GROUPS = 1_000
@@ -44,18 +41,17 @@ def normal_range(
             f"Column {column!r} has {len(present)} values, and limits need {_LEAST_VALUES}."
         )
     sides = 2 if side == "both" else 1
-    tail = alpha / len(present) / sides  # Bonferroni's correction.
-    whole, tails = _judge(values[present], tail, side, distribution)
+    judge = Judge(alpha / len(present) / sides, side, distribution)  # Bonferroni's correction.
+    overall = judge.column(values[present])
+    whole, tails = overall.limits, overall.tails
     groups, names = [], np.full(len(present), None)
     if by is not None:
-        for name, rows in _groups(table, by, present):
-            # A group too small for limits of its own is held to the whole column's.
-            own = whole
-            if len(rows) >= _LEAST_VALUES:
-                own, tails[rows] = _judge(values[present[rows]], tail, side, distribution)
-            found = int((tails[rows] < 1).sum())
-            groups.append({"group": name, "rows": len(rows), **own, "outlier_count": found})
-            names[rows] = name
+        members = _groups(table, by, present)
+        judged = judge.groups([values[present[rows]] for _, rows in members], values[present])
+        for (name, rows), own in zip(members, judged, strict=True):
+            tails[rows], names[rows] = own.tails, name
+            found = int((own.tails < 1).sum())
+            groups.append({"group": name, "rows": len(rows), **own.limits, "outlier_count": found})
     outside = np.flatnonzero(tails < 1)
     distances = np.abs(values[present[outside]] / 2 - np.median(values[present] / 2))
     outliers = [
@@ -77,29 +73,6 @@ def normal_range(
         "groups": groups,
         "summary": _sentence(column, whole, by, len(outside), len(present)),
     }
-
-
-def _judge(
-    values: Doubles, tail: float, side: Side, distribution: str
-) -> tuple[dict[str, Any], Doubles]:
-    """Return the limits, and each outlier's tail probability. Other values get 1."""
-    fit = fit_tails(values, distribution)
-    lower, upper = np.clip(fit.limits(tail), -1e308, 1e308).tolist()
-    if (values >= 0).all():
-        lower = max(lower, 0.0)
-    if (values % 1 == 0).all() and max(-lower, upper) < 2**53:
-        lower, upper = math.ceil(lower), math.floor(upper)
-    tails = np.ones(len(values))
-    with np.errstate(all="ignore"):
-        if side != "lower":
-            tails[values > upper] = fit.above(values[values > upper])
-        if side != "upper":
-            tails[values < lower] = fit.below(values[values < lower])
-    limits = {
-        "lower": None if side == "upper" else lower,
-        "upper": None if side == "lower" else upper,
-    }
-    return limits | {"distribution": fit.name}, np.nan_to_num(tails)
 
 
 def _groups(table: Table, by: str, present: np.ndarray) -> list[tuple[str | None, np.ndarray]]:
@@ -131,10 +104,14 @@ def _groups(table: Table, by: str, present: np.ndarray) -> list[tuple[str | None
 
 def _sentence(column: str, limits: dict[str, Any], by: str | None, found: int, rows: int) -> str:
     lower, upper = limits["lower"], limits["upper"]
+
+    def said(limit: float, other: float | None) -> str:
+        return shown(limit if isinstance(limit, int) else rounded_beside(limit, other or 0))
+
     if lower is None or upper is None:
-        normal = f"at most {number(upper)}" if lower is None else f"at least {number(lower)}"
+        normal = f"at most {said(upper, 0)}" if lower is None else f"at least {said(lower, 0)}"
     else:
-        normal = f"between {number(lower)} and {number(upper)}"
+        normal = f"between {said(lower, upper)} and {said(upper, lower)}"
     outside = f"{found:,} of {count_of(rows, 'value')} {'lies' if found == 1 else 'lie'} outside"
     if by is None:
         return f"{column} is normally {normal}, and {outside} that."

@@ -35,9 +35,7 @@ def learn(
     regions: Regions,
     numbers: Matrix,
     answers: Int8s,
-    gains: Doubles,
 ) -> Weights:
-    """`gains` scales each label's step."""
     belief, done = dict(belief), 0
     while done < len(answers):
         if len(belief["pulls"]) == BLOCK:
@@ -55,7 +53,6 @@ def learn(
             belief["certainties"],
             belief["directions"],
             answers[new],
-            gains[new],
         )
         done = new.stop
     return belief
@@ -63,7 +60,8 @@ def learn(
 
 def means(belief: Weights, offsets: Indices) -> Floats:
     pulled = _weighted_sum(offsets, belief["regions"], belief["numbers"], belief["pulls"])
-    return np.asarray(belief["means"] + belief["variances"] * pulled, np.float32)
+    pulled *= belief["variances"]
+    return np.asarray(np.add(pulled, belief["means"], out=pulled))
 
 
 def _folded(belief: Weights, offsets: Indices) -> Weights:
@@ -74,14 +72,15 @@ def _folded(belief: Weights, offsets: Indices) -> Weights:
 
 
 @kernel
-def _weighted_sum(offsets: Indices, regions: Regions, numbers: Matrix, shares: Doubles) -> Doubles:
-    total = np.zeros(offsets[-1] + numbers.shape[1])
+def _weighted_sum(offsets: Indices, regions: Regions, numbers: Matrix, shares: Doubles) -> Floats:
+    total = np.zeros(offsets[-1] + numbers.shape[1], np.float32)
     dense = total[offsets[-1] :]
     for row in range(len(shares)):
+        share = np.float32(shares[row])
         for partition in range(regions.shape[1]):
-            total[offsets[partition] + regions[row, partition]] += shares[row]
+            total[np.uint32(offsets[partition] + regions[row, partition])] += share
         for column in range(len(dense)):
-            dense[column] += shares[row] * numbers[row, column]
+            dense[column] += share * numbers[row, column]
     return total
 
 
@@ -96,7 +95,6 @@ def _filter(
     old_certainties: Doubles,
     old_directions: Matrix,
     answers: Int8s,
-    gains: Doubles,
 ) -> tuple[Doubles, Doubles, Matrix]:
     """Take in the block's last rows, one per answer."""
     known, rows = len(old_pulls), len(regions)
@@ -144,7 +142,7 @@ def _filter(
                 math.exp(-(margin**2) / 2) / math.sqrt(math.pi / 2) / math.erfc(-margin / 2**0.5)
             )
         certainties[row] = min(surprise * (surprise + margin), 1.0) / spread**2
-        step = gains[row - known] * answer * surprise / spread
+        step = answer * surprise / spread
         for source in range(row + 1):
             pulls[source] += step * direction[source]
     return pulls, certainties, directions

@@ -1,17 +1,26 @@
-"""128 cheap random partitions, of several shapes and from coarse to fine."""
+"""Random partitions of several shapes, each read at four levels from fine to coarse.
+
+A row stores only its finest region, one byte a partition. The coarser ones follow from it, so
+they cost no memory and no time in the scan.
+"""
 
 import math
-from typing import Self
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
-from oddsift_core.jit import Floats, Indices, Matrix, Regions
+from oddsift_core.jit import Floats, Indices, Matrix, Regions, kernel, offsets_of
 from oddsift_core.regions.centres import Centres
 from oddsift_core.regions.trees import Trees
 from oddsift_core.storable import storable
 from oddsift_core.strategies.adaptive.views import Seen
 
-_CENTRES = (4, 128)
+LEVELS = 4
+_PER_VIEW = 22
+_TREES = 31  # Twice: on the evidence, and on all features.
+_FEWEST_CENTRES, _MOST_CENTRES = 4, 128
+_LEAST_DEPTH, _DEPTH = 3, 12
 _MOST_COLUMNS = 48
 
 
@@ -20,60 +29,108 @@ class Partitions:
     extremes: Centres
     calm: Centres
     white: Centres
-    shallow: Trees
-    deep: Trees  # Last, so that `Signals` finds their regions at the end.
-
-    @classmethod
-    def fit(cls, seen: Seen, deep: Trees, oddness: Floats, rng: np.random.Generator) -> Self:
-        """Reviews happen among odd rows, so one family puts its centres mostly there."""
-        width, everywhere = seen.scaled.shape[1], np.zeros_like(oddness)
-        return cls(
-            extremes=_centres(
-                seen.scaled, 24, (1, 2 * math.sqrt(width)), oddness.clip(max=2.5), rng
-            ),
-            calm=_centres(seen.calm, 20, (2, _MOST_COLUMNS), everywhere, rng),
-            white=_centres(seen.white, 24, (2, _MOST_COLUMNS), everywhere, rng),
-            shallow=Trees.grow(seen.calm, rng.integers(3, 9, 28).tolist(), rng),
-            deep=deep,
-        )
+    trees: Trees
+    evidence_trees: Trees
+    levels: Regions  # For each finest region, end to end: its region at each level.
 
     @staticmethod
-    def grow_deep(calm_evidence: Matrix, rng: np.random.Generator) -> Trees:
-        return Trees.grow(calm_evidence, rng.integers(6, 13, 32).tolist(), rng)
+    def grow(points: Matrix, rng: np.random.Generator) -> Trees:
+        return Trees.grow(points, [_DEPTH] * _TREES, rng)
 
-    @property
-    def sizes(self) -> Indices:
-        families = (self.extremes, self.calm, self.white, self.shallow, self.deep)
-        return np.concatenate([family.sizes for family in families])
+    @classmethod
+    def fit(
+        cls, seen: Seen, evidence_trees: Trees, oddness: Floats, rng: np.random.Generator
+    ) -> Self:
+        """Reviews happen among odd rows, so one family puts its centres mostly there."""
+        few_columns, evenly = (1, 2 * math.sqrt(seen.scaled.shape[1])), np.zeros_like(oddness)
+        centres = [
+            _centres(seen.scaled, few_columns, oddness.clip(max=2.5), rng),
+            _centres(seen.calm, (2, _MOST_COLUMNS), evenly, rng),
+            _centres(seen.white, (2, _MOST_COLUMNS), evenly, rng),
+        ]
+        trees = cls.grow(seen.calm, rng)
+        levels = [_nested_centres(points, rng) for family in centres for _, points in family]
+        levels += [*_nested_leaves(trees, rng), *_nested_leaves(evidence_trees, rng)]
+        extremes, calm, white = map(Centres.of, centres)
+        return cls(extremes, calm, white, trees, evidence_trees, np.vstack(levels).astype(np.uint8))
 
-    def assign(self, seen: Seen, deep_regions: Regions) -> Regions:
-        return np.hstack(
-            [
-                self.extremes.assign(seen.scaled),
-                self.calm.assign(seen.calm),
-                self.white.assign(seen.white),
-                self.shallow.assign(seen.calm),
-                deep_regions,
-            ]
-        )
+    def assign(self, seen: Seen, evidence_leaves: Regions) -> Regions:
+        centres = [
+            self.extremes.assign(seen.scaled),
+            self.calm.assign(seen.calm),
+            self.white.assign(seen.white),
+        ]
+        return np.hstack([*centres, self.trees.assign(seen.calm), evidence_leaves])
+
+    @cached_property
+    def offsets(self) -> Indices:
+        families = (self.extremes, self.calm, self.white, self.trees, self.evidence_trees)
+        return offsets_of(np.concatenate([family.sizes for family in families]))
+
+    @cached_property
+    def level_offsets(self) -> Indices:
+        """Where each level of each partition starts among the weights."""
+        return offsets_of(np.maximum.reduceat(self.levels, self.offsets[:-1]).ravel() + np.int32(1))
+
+    def at_every_level(self, regions: Regions) -> Regions:
+        return self.levels.take(regions + self.offsets[:-1], axis=0).reshape(len(regions), -1)
+
+    def summed_down(self, weights: Floats) -> Floats:
+        """Give each finest region the sum of its levels' weights."""
+        return _summed_down(weights, self.levels, self.offsets, self.level_offsets)
 
 
 def _centres(
-    points: Matrix,
-    count: int,
-    columns: tuple[float, float],
-    log_odds: Floats,
-    rng: np.random.Generator,
-) -> Centres:
+    points: Matrix, columns: tuple[float, float], log_odds: Floats, rng: np.random.Generator
+) -> list[tuple[Any, Matrix]]:
     """Centres are sampled rows: k-means costs more, and spends its centres on the bulk."""
-    width, odds = points.shape[1], np.exp(log_odds.astype(np.float64))
-    cumulative = np.cumsum(odds / odds.sum())
+    width, count = points.shape[1], min(len(points), _MOST_CENTRES)
     partitions = []
-    # Evenly spread sizes leave less to the seed than independent draws would.
-    sizes = np.geomspace(*_CENTRES, count)
-    widths = rng.permutation(np.geomspace(min(columns[0], width), min(columns[1], width), count))
-    for size, used in zip(sizes, widths, strict=True):
+    # Evenly spread widths leave less to the seed than independent draws would.
+    for used in np.geomspace(min(columns[0], width), min(columns[1], width), _PER_VIEW):
         chosen = rng.choice(width, round(used), replace=False)
-        rows = cumulative.searchsorted(rng.random(round(size))).clip(max=len(points) - 1)
+        rows = np.argpartition(-log_odds - rng.gumbel(size=len(points)), count - 1)[:count]
         partitions.append((chosen, np.unique(points[rows][:, chosen], axis=0)))
-    return Centres.of(partitions)
+    return partitions
+
+
+def _steps(rng: np.random.Generator) -> Any:
+    """One random point in each of the equal parts of the way from coarse to fine."""
+    return (np.arange(LEVELS) + rng.random(LEVELS)) / LEVELS
+
+
+def _nested_centres(centres: Matrix, rng: np.random.Generator) -> Any:
+    """A coarser level keeps some of the centres, and the others join the nearest of those."""
+    levels = []
+    for step in _steps(rng)[:-1]:
+        count = round(_FEWEST_CENTRES * (_MOST_CENTRES / _FEWEST_CENTRES) ** step)
+        kept = rng.permutation(centres)[:count]
+        levels.append(np.square(centres[:, None] - kept).sum(axis=2).argmin(axis=1))
+    return np.column_stack([*levels, np.arange(len(centres))])
+
+
+def _nested_leaves(trees: Trees, rng: np.random.Generator) -> list[Any]:
+    """A coarser level is the tree cut off at a lesser depth."""
+    nested = []
+    for nodes in np.split(trees.leaves, trees.offsets[1:-1]):
+        levels = []
+        for step in _steps(rng)[::-1]:
+            depth = int(_LEAST_DEPTH + step * (_DEPTH + 1 - _LEAST_DEPTH))
+            while (too_deep := trees.depths[nodes] > depth).any():
+                nodes = np.where(too_deep, trees.parents[nodes], nodes)
+            levels.append(np.unique(nodes, return_inverse=True)[1])
+        nested.append(np.column_stack(levels))
+    return nested
+
+
+@kernel
+def _summed_down(
+    weights: Floats, levels: Regions, offsets: Indices, level_offsets: Indices
+) -> Floats:
+    sums = np.zeros(len(levels), np.float32)
+    for partition in range(len(offsets) - 1):
+        for level in range(LEVELS):
+            own = weights[level_offsets[partition * LEVELS + level] :]
+            for region in range(np.uint32(offsets[partition]), np.uint32(offsets[partition + 1])):
+                sums[region] += own[levels[region, level]]
+    return sums

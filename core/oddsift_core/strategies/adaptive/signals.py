@@ -14,17 +14,7 @@ from oddsift_core.scoring import region_sums
 from oddsift_core.storable import storable
 from oddsift_core.strategies.adaptive.views import Seen
 
-# How much each is believed before any label.
-PRIOR = {
-    "detector": 1.0,
-    "small leaves": 1.0,
-    "mahalanobis": 0.3,
-    "greatest z": 0.1,
-    "neighbour distance": 0.5,
-    "neighbour ratio": 0.0,
-    "white neighbour distance": 0.2,
-    "white neighbour ratio": 0.0,
-}
+_COUNT = 8
 _KNOTS = 33
 
 
@@ -44,7 +34,7 @@ class Signals:
         cls,
         seen: Seen,
         scores: Floats,
-        deep: Trees,
+        trees: Trees,
         leaves: Regions,
         *,
         evidence: int,
@@ -52,12 +42,12 @@ class Signals:
         rng: np.random.Generator,
     ) -> tuple[Self, Matrix]:
         """Return the signals, and their values on the sample."""
-        sizes = np.bincount((leaves + deep.offsets[:-1]).ravel(), minlength=deep.offsets[-1])
+        sizes = np.bincount((leaves + trees.offsets[:-1]).ravel(), minlength=trees.offsets[-1])
         condense = Projection.keeping_distances(seen.scaled[:, :evidence], DIMENSIONS, rng)
         edge = NormalDist().inv_cdf(len(scores) / (len(scores) + 1))
         unscaled = cls(
             evidence=evidence,
-            leaf_offsets=deep.offsets,
+            leaf_offsets=trees.offsets,
             leaf_surprises=np.log((len(leaves) + 1) / sizes.clip(1)).astype(np.float32),
             condense=condense,
             neighbours=Neighbours.fit(condense(seen.scaled), landmarks, rng),
@@ -76,7 +66,7 @@ class Signals:
         return _on_normal_scale(self._raw(seen, scores, leaves), self.knots, self.quantiles)
 
     def _raw(self, seen: Seen, scores: Floats, leaves: Regions) -> Matrix:
-        raw = np.empty((len(scores), len(PRIOR)), np.float32)
+        raw = np.empty((len(scores), _COUNT), np.float32)
         raw[:, 0] = scores
         raw[:, 1] = region_sums(leaves, self.leaf_offsets, self.leaf_surprises)
         raw[:, 2] = np.sqrt(np.square(seen.white).sum(axis=1))

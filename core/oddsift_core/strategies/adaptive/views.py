@@ -9,9 +9,8 @@ from oddsift_core.jit import Floats, Indices, Int8Matrix, Matrix, kernel
 from oddsift_core.projection import Projection
 from oddsift_core.storable import storable
 
-# These keep a row within 256 bytes, however wide the table is.
-_WHITE_DIMENSIONS = 24
-_PLAIN_DIMENSIONS = 48
+_WHITE_DIMENSIONS = 48
+_PLAIN_DIMENSIONS = 48  # This keeps a row within 256 bytes, however wide the table is.
 UNIT = 127  # The length of a direction.
 
 
@@ -48,14 +47,11 @@ class Views:
         calm = (np.arcsinh((features - self.medians) / self.widths) - self.means) / self.spreads
         return Seen(features, calm, self.whiten(calm))
 
-    @property
-    def plain_dimensions(self) -> int:
-        return int(self.condense.axes.shape[1])
-
-    def directions(self, seen: Seen) -> Int8Matrix:
-        """Where each row points: first in the plain columns, then in the white view."""
-        plain = self.condense(np.ascontiguousarray(seen.scaled[:, self.plain]))
-        return np.rint(np.hstack([_units(plain), _units(seen.white)]) * UNIT).astype(np.int8)
+    def directions(self, features: Matrix) -> Int8Matrix:
+        """Where each row points in the table's plain columns."""
+        return np.rint(_units(self.condense(features.take(self.plain, axis=1))) * UNIT).astype(
+            np.int8
+        )
 
 
 def _units(points: Matrix) -> Matrix:

@@ -1,0 +1,32 @@
+"""Speed, as ratios to yardsticks measured in the same run. Needs Linux and redis-server."""
+
+import click
+
+from benchmarks.speed import building, labelling, new_rows, throughput, uploading
+from benchmarks.support import markdown
+
+PARTS = {
+    "label": labelling.label_and_next,
+    "shapes": labelling.other_shapes,
+    "batch": labelling.many_labels,
+    "during-build": labelling.during_a_build,
+    "throughput": throughput.sixteen_sessions,
+    "build": building.against_scikit_learn,
+    "shortcut": building.cost_of_the_shortcut,
+    "growth": building.growth,
+    "upload": uploading.formats,
+    "new-rows": new_rows.append_and_score,
+}
+
+
+@click.command(help=__doc__)
+@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
+def main(parts: tuple[str, ...]) -> None:
+    for name in parts or PARTS:
+        rows = list(PARTS[name]())
+        print(f"\n{name}: {PARTS[name].__doc__}\n")
+        print(markdown(list(rows[0]), [list(row.values()) for row in rows]), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,69 @@
+"""What is believed before any label. One set of numbers serves all data.
+
+Scores are probits: 0 is an even chance, and a label's own noise is 1.
+"""
+
+import numpy as np
+
+from oddsift_core.jit import Floats, Regions
+from oddsift_core.strategies.adaptive.partitions import Partitions
+
+# The first order's weights, in the order in which `Signals` gives them.
+SIGNALS = {
+    "detector": 1.35,
+    "small leaves": 0.3,
+    "mahalanobis": 0.45,
+    "greatest z": 0.5,
+    "neighbour distance": 0.0,
+    "neighbour ratio": 0.0,
+    "white neighbour distance": 0.0,
+    "white neighbour ratio": 0.0,
+}
+SIGNAL_VARIANCE = 0.5
+DOUBT = 1.0  # A belief is also uncertain by this share of itself, so that misses can undo it.
+SIGNAL_CENTRE = 1.4  # Near the reviewed rows' own, so a label tilts weights more than it shifts.
+SCORE_AT_CENTRE = -3.2
+
+# Regions may differ by far more than the signals do, so one label settles its neighbourhood.
+REGION_VARIANCE = 70.0  # Of the sum over a top row's regions.
+SMALLEST_SHARE = 1 / 25  # A smaller region may differ more from the rest, down to this size.
+SIZE_POWER = 0.8
+_TOP_ROWS = 100
+
+PULL_AFTER_A_HIT = 6.0
+PULL_AFTER_A_MISS = 0.3
+PULL_WHEN_DRY = 6.5
+DRY_AFTER = 48
+
+
+def signal_beliefs(trust: float) -> Floats:
+    beliefs = np.array(list(SIGNALS.values()), np.float32)
+    return np.eye(len(beliefs), dtype=np.float32)[0] * trust * beliefs.sum() if trust else beliefs
+
+
+def weights(
+    partitions: Partitions, sample: Regions, oddness: Floats, beliefs: Floats
+) -> tuple[Floats, Floats]:
+    """Return the means and variances of the regions' weights, the signals', and the constant."""
+    offsets, level_offsets = partitions.offsets, partitions.level_offsets
+    sizes = np.bincount((sample + offsets[:-1]).ravel(), minlength=offsets[-1])
+    starts = level_offsets[:-1].reshape(len(offsets) - 1, -1).repeat(np.diff(offsets), axis=0)
+    shares = np.bincount((partitions.levels + starts).ravel(), sizes.repeat(starts.shape[1])) / len(
+        sample
+    )
+    freedom = shares.clip(SMALLEST_SHARE) ** -SIZE_POWER
+    top = partitions.at_every_level(sample[np.argsort(-oddness, kind="stable")[:_TOP_ROWS]])
+    regions = freedom * REGION_VARIANCE / freedom[top + level_offsets[:-1]].sum(axis=1).mean()
+    # The constant is not learned: that would spread the lesson of each miss over all rows.
+    variances = np.concatenate([regions, SIGNAL_VARIANCE + (DOUBT * beliefs.clip(max=3)) ** 2, [0]])
+    means = np.concatenate([np.zeros(len(regions)), beliefs, [SCORE_AT_CENTRE]])
+    return means.astype(np.float32), variances.astype(np.float32)
+
+
+def pull(misses: int, last_answer: int) -> float:
+    """How much the last labelled row attracts the next. Stay with a hit. After a miss, roam at
+    first, and jump less as misses show that jumps do not pay."""
+    if last_answer > 0:
+        return PULL_AFTER_A_HIT
+    dryness = min(1, misses / DRY_AFTER) ** 2
+    return PULL_AFTER_A_MISS + (PULL_WHEN_DRY - PULL_AFTER_A_MISS) * dryness
