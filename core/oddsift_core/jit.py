@@ -5,6 +5,9 @@ from typing import Annotated, Any, TypeVar, cast, get_type_hints
 
 import numba
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 
@@ -43,6 +46,24 @@ def kernel(function: _Function) -> _Function:
 def inlined(function: _Function) -> _Function:
     """Mark a helper that kernels in the same file call."""
     return cast(_Function, numba.njit(inline="always", error_model="numpy")(function))
+
+
+def _prefetch(typing_context: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """In a kernel: ask the CPU to start fetching a matrix's cell. It never faults."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array = context.make_array(matrix)(context, builder, arguments[0])
+        cell = cgutils.get_item_pointer(context, builder, matrix, array, arguments[1:])
+        number, address = cgutils.int32_t, builder.bitcast(cell, cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [address, number(0), number(3), number(1)])  # Read, keep, data.
+        return context.get_dummy_value()
+
+    return numba.void(matrix, numba.intp, numba.intp), emit
+
+
+prefetch: Callable[[Any, Any, Any], None] = cast(Any, intrinsic)(_prefetch)
 
 
 def offsets_of(sizes: Any) -> Indices:

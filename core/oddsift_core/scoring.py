@@ -16,8 +16,11 @@ from oddsift_core.jit import (
     Regions,
     inlined,
     kernel,
+    prefetch,
 )
 from oddsift_core.storable import storable
+
+_AHEAD = 6
 
 
 @storable
@@ -130,6 +133,14 @@ def _scores(
 ) -> Doubles:
     scores = np.empty(len(rows))
     for at in range(len(rows)):
+        # Scattered rows would each wait for memory longer than their sums take.
+        soon = rows[min(at + _AHEAD, len(rows) - 1)]
+        for column in range(0, regions.shape[1] + 63, 64):
+            prefetch(regions, soon, column)
+        prefetch(signals, soon, 0)
+        prefetch(signals, soon, signals.shape[1] - 1)
+        prefetch(directions, soon, 0)
+        prefetch(directions, soon, directions.shape[1] - 1)
         row = np.uint32(rows[at])
         score = _region_sum(regions, row, offsets, region_weights)
         if scaled:

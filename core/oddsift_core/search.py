@@ -14,10 +14,9 @@ from oddsift_core.scoring import Encoded, Scorer
 from oddsift_core.storable import storable
 
 FULL_SCAN = 32_768
-_ODDEST = 8_192
-_PROBES = 2  # Rows that speak for a cell.
-_OPENED = 8_192  # Rows scored in the best cells,
-_PER_CELL = 384  # and the most from any one.
+_ODDEST = 2_048
+# Each round scores the oddest open rows of the cells that did best in the round before.
+_ROUNDS = [(4_096, 2, 8_192), (1_536, 8, 12_288), (1_536, 512, 14_336)]  # Cells, rows each, in all.
 
 
 @storable
@@ -41,14 +40,17 @@ class Index:
             rows, _ = _open_rows(self.rows, whole, one, closed, len(self.rows), len(self.rows))
             return rows, scorer.scores(encoded, rows)
         cells = np.arange(len(self.cell_offsets) - 1, dtype=np.int32)
-        probes, homes = _open_rows(
-            self.by_cell, self.cell_offsets, cells, closed, _PROBES, len(closed)
-        )
+        for count, each, most in _ROUNDS:
+            rows, homes = _open_rows(
+                self.by_cell, self.cell_offsets, cells[:count], closed, each, most
+            )
+            if (count, each, most) != _ROUNDS[-1]:
+                promise = _best_per_cell(
+                    scorer.scores(encoded, rows), homes, len(self.cell_offsets)
+                )
+                cells = best_first(cells, promise[cells], _ROUNDS[-1][0])[0]
         oddest, _ = _open_rows(self.rows, whole, one, closed, _ODDEST, _ODDEST)
-        promise = _best_per_cell(scorer.scores(encoded, probes), homes, len(cells))
-        best = best_first(cells, promise, _OPENED // 8)[0]
-        opened, _ = _open_rows(self.by_cell, self.cell_offsets, best, closed, _PER_CELL, _OPENED)
-        rows = np.concatenate([oddest, opened])
+        rows = np.concatenate([oddest, rows])
         rows.sort()  # Memory is read faster in order, and this also brings repeats together.
         rows = rows[np.append(True, rows[1:] != rows[:-1])[: len(rows)]]
         return rows, scorer.scores(encoded, rows)

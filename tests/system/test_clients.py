@@ -49,8 +49,8 @@ def test_a_generated_client_goes_from_upload_to_export(serve, tmp_path, monkeypa
 
 
 def test_schemathesis_finds_no_server_error_and_no_mismatch(serve, tmp_path):
-    server = serve()
-    client = server.client()
+    server = serve(environment={"ODDSIFT_API_KEY": "fuzz"})
+    client = server.client("fuzz")
     session = client.get(client.start(readings(days=5).with_columns(temp=cloud(240)["x0"])))
     webhook = client.post(f"/v1/sessions/{session['id']}/webhooks", {"preset": "bearer"}).json
     known = {
@@ -69,6 +69,7 @@ def test_schemathesis_finds_no_server_error_and_no_mismatch(serve, tmp_path):
         "--phases",
         "examples,coverage,fuzzing",
     ]
+    command += ["--header", "Authorization: Bearer fuzz"]
     # Deletions come last, so that the other operations meet things that exist.
     for selection in ("--exclude-method", "--include-method"):
         assert "passed" in run(*command, selection, "DELETE", cwd=tmp_path)

@@ -104,6 +104,10 @@ class Blueprint(flask_smorest.Blueprint):
 
         return declare
 
+    def arguments(self, schema: type[ma.Schema], **options: Any) -> Any:
+        """Given a class, webargs would build the schema again for every request."""
+        return super().arguments(schema(), **options)
+
     def _prepare_arguments_doc(self, doc: Any, doc_info: Any, **context: Any) -> Any:
         """Add hand-written parameters to the generated ones, which they would replace."""
         doc = super()._prepare_arguments_doc(doc, doc_info, **context)

@@ -1,7 +1,8 @@
 """Who may call what. It runs before every request."""
 
 import ipaddress
-from urllib.parse import urlsplit
+import re
+from functools import lru_cache
 
 from flask import current_app, g, request
 
@@ -13,6 +14,7 @@ from oddsift_core.errors import InvalidInputError
 _FOR_ACCESS = "Create a key with `oddsift keys create` to allow that."
 
 
+@lru_cache(64)
 def is_loopback(host: str | None) -> bool:
     try:
         return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
@@ -43,14 +45,16 @@ def guard() -> None:
 
 def _require_local_caller() -> None:
     """Without a key, keep out the web pages that the user's browser has open."""
-    host = request.headers.get("Host", "")
-    if not (is_loopback(request.remote_addr) and is_loopback(urlsplit(request.host_url).hostname)):
+    environ = request.environ
+    host = environ.get("HTTP_HOST", "")
+    name = re.sub(r":\d*$", "", host).strip("[]").lower()
+    if not (is_loopback(environ.get("REMOTE_ADDR")) and is_loopback(name)):
         raise ForbiddenError(
             f"Without an API key this server answers only as localhost, not as {host!r}. "
             + _FOR_ACCESS
         )
-    same_origin = request.headers.get("Origin", f"http://{host}") == f"http://{host}"
-    if not same_origin or request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site"):
+    same_origin = environ.get("HTTP_ORIGIN", f"http://{host}") == f"http://{host}"
+    if not same_origin or environ.get("HTTP_SEC_FETCH_SITE") in ("cross-site", "same-site"):
         raise ForbiddenError(
             f"Without an API key this server refuses requests from other sites. {_FOR_ACCESS}"
         )

@@ -37,6 +37,7 @@ class LoadedModel:
 class Models:
     def __init__(self, records: Records, cache: Cache, queue: BuildQueue) -> None:
         self._models, self._cache, self._queue = records.models, cache, queue
+        self._sessions = records.sessions
 
     def join(self, session: SessionInfo, model_id: str, rows: int, *, retry: bool = False) -> None:
         """Add a stored session to the model's users, and start a build if none is under way."""
@@ -64,9 +65,13 @@ class Models:
             if not (found := self._models.find(model_id)):
                 return
             model, revision = found
-            if others := model.sessions - {session_id}:
-                if self._models.commit(model_id, revision, replace(model, sessions=others)):
-                    return
+            others = frozenset(filter(self._sessions.find, model.sessions - {session_id}))
+            if others:
+                try:
+                    if self._models.commit(model_id, revision, replace(model, sessions=others)):
+                        return
+                except StoreFullError:
+                    return  # Deleting must work in a full store. The janitor will finish this.
             elif self._models.delete(model_id, revision):
                 self._cache.drop(model.token)
                 return

@@ -55,10 +55,12 @@ class Columns:
     @cached_property
     def numbers(self) -> Values:
         """Rows by `number_names`, with NaN for a gap."""
-        columns = [self.frame.get_column(name) for name in self.number_names]
-        if not columns:
+        if len(self) == 1:  # Each polars call costs more than the rest of a served row's features.
+            row = self.frame.row(0, named=True)
+            return np.array([[row[name] for name in self.number_names]], np.float64)
+        if not self.number_names:
             return np.empty((len(self), 0))
-        return pl.DataFrame(columns).to_numpy().astype(np.float64, copy=False)
+        return self.frame.select(self.number_names).to_numpy().astype(np.float64, copy=False)
 
     def seconds(self, name: str, *, local: bool) -> Values:
         if (name, local) not in self._seconds:

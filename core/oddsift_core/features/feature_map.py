@@ -99,10 +99,12 @@ class FeatureMap:
 
     @property
     def plain(self) -> Indices:
-        """The features that are the table's own columns, z-scored: effort is measured on them."""
-        plain = (
-            self.positions("in_time", "spell") if self.in_time else self.positions("value", "level")
-        )
+        """The features that say what a row is about: effort is measured on them.
+
+        For a table of numbers they are its columns, z-scored.
+        """
+        own: list[Kind] = ["in_time", "spell"] if self.in_time else ["value", "level"]
+        plain = self.positions(*own, "in_group", "pair", "rare")
         return plain if len(plain) else np.arange(self.evidence, dtype=np.int32)
 
     @cached_property

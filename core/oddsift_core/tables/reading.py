@@ -52,15 +52,16 @@ def read_records(
 ) -> pl.DataFrame:
     """Read the needed columns of JSON objects into the first file's types."""
     known = {column.name: column for column in layout.columns}
-    ready = {}
+    ready: dict[str, Any] = {}
     # A single row is scored in about a millisecond, so plain cells skip the typing step.
     if not layout.missing_words and all(record.keys() <= known.keys() for record in records):
         for name in needed:
-            values = [record.get(name, ...) for record in records]
-            if (series := _as_they_are(values, known[name])) is not None:
-                ready[name] = series
+            if dtype := _plain_type([record.get(name, ...) for record in records], known[name]):
+                ready[name] = dtype
+    cells_as_they_are = [[record[name] for name in ready] for record in records]
+    plain = pl.DataFrame(cells_as_they_are, ready, orient="row") if ready else pl.DataFrame()
     if len(ready) == len(needed):
-        return pl.DataFrame(list(ready.values()))
+        return plain
     rest = [{k: v for k, v in record.items() if k not in ready} for record in records]
     cells = cells_of_records([{"": None} | record for record in rest], Limits())
     cells.columns = [trimmed(each.alias(clean_name(each.name))) for each in cells.columns[1:]]
@@ -68,14 +69,15 @@ def read_records(
     unneeded = known.keys() - set(needed)
     cells.columns = [each for each in cells.columns if each.name not in unneeded]
     typed = _conform(cells, layout, ReadOptions(), required).frame
-    return pl.DataFrame([*ready.values(), *(each for each in typed if each.name not in ready)])
+    return pl.DataFrame([*plain, *(each for each in typed if each.name not in ready)])
 
 
-def _as_they_are(values: list[Any], column: Column) -> pl.Series | None:
+def _plain_type(values: list[Any], column: Column) -> type[pl.DataType] | None:
     if column.type == "number" and all(
-        value is None or (type(value) in (int, float) and abs(value) < 1e308) for value in values
+        value is None or type(value) is float or (type(value) is int and abs(value) < 2**63)
+        for value in values
     ):
-        return pl.Series(column.name, values, pl.Float64)
+        return pl.Float64
     if column.type == "text" and all(
         type(value) is str
         and value.isascii()
@@ -83,7 +85,7 @@ def _as_they_are(values: list[Any], column: Column) -> pl.Series | None:
         and value == value.strip() != ""
         for value in values
     ):
-        return pl.Series(column.name, values, pl.String)
+        return pl.String
     return None
 
 

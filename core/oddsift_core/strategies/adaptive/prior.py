@@ -18,10 +18,11 @@ SIGNALS = {
     "neighbour ratio": 0.0,
     "white neighbour distance": 0.0,
     "white neighbour ratio": 0.0,
+    "gross": 3.0,
 }
+_TRUSTED = 2.0
 SIGNAL_VARIANCE = 0.5
 DOUBT = 1.0  # A belief is also uncertain by this share of itself, so that misses can undo it.
-SIGNAL_CENTRE = 1.4  # Near the reviewed rows' own, so a label tilts weights more than it shifts.
 SCORE_AT_CENTRE = -3.2
 
 # Regions may differ by far more than the signals do, so one label settles its neighbourhood.
@@ -38,7 +39,7 @@ DRY_AFTER = 48
 
 def signal_beliefs(trust: float) -> Floats:
     beliefs = np.array(list(SIGNALS.values()), np.float32)
-    return np.eye(len(beliefs), dtype=np.float32)[0] * trust * beliefs.sum() if trust else beliefs
+    return np.eye(len(beliefs), dtype=np.float32)[0] * trust * _TRUSTED if trust else beliefs
 
 
 def weights(

@@ -14,6 +14,8 @@ from oddsift_core.scoring import region_sums
 from oddsift_core.storable import storable
 from oddsift_core.strategies.adaptive.views import Seen
 
+CENTRE = 1.4  # Near the reviewed rows' own, so a label tilts weights more than it shifts.
+_FAR = 2.0
 _COUNT = 8
 _KNOTS = 33
 
@@ -28,6 +30,7 @@ class Signals:
     white_neighbours: Neighbours
     knots: Matrix  # Each detector's scores at the `quantiles`.
     quantiles: Floats
+    usual_reach: float = 0.0  # A Mahalanobis distance far beyond all but a few rows'.
 
     @classmethod
     def fit(
@@ -60,10 +63,17 @@ class Signals:
         knots = np.ascontiguousarray(
             np.quantile(raw, shares, axis=0, method="weibull").T, np.float32
         )
-        return replace(unscaled, knots=knots), _on_normal_scale(raw, knots, unscaled.quantiles)
+        few = min(max(3, len(raw) // 400), len(raw) // 2)
+        reach = _FAR * float(np.sort(raw[:, 2])[-1 - few]) + 1e-6
+        return (fitted := replace(unscaled, knots=knots, usual_reach=reach)), fitted._scaled(raw)
 
     def __call__(self, seen: Seen, scores: Floats, leaves: Regions) -> Matrix:
-        return _on_normal_scale(self._raw(seen, scores, leaves), self.knots, self.quantiles)
+        return self._scaled(self._raw(seen, scores, leaves))
+
+    def _scaled(self, raw: Matrix) -> Matrix:
+        """Ranks cannot tell the oddest row from a gross one, so a last signal says how gross."""
+        gross = CENTRE + np.log((raw[:, 2:3] / self.usual_reach).clip(1))
+        return np.hstack([_on_normal_scale(raw, self.knots, self.quantiles), gross])
 
     def _raw(self, seen: Seen, scores: Floats, leaves: Regions) -> Matrix:
         raw = np.empty((len(scores), _COUNT), np.float32)

@@ -12,7 +12,7 @@ from oddsift_core.scoring import Encoded, Scorer
 from oddsift_core.storable import storable
 from oddsift_core.strategies.adaptive import learner, prior
 from oddsift_core.strategies.adaptive.partitions import Partitions
-from oddsift_core.strategies.adaptive.signals import Signals
+from oddsift_core.strategies.adaptive.signals import CENTRE, Signals
 from oddsift_core.strategies.adaptive.views import UNIT, Views
 from oddsift_core.strategies.base import Option, Training, Weights
 
@@ -51,7 +51,7 @@ class Adaptive:
             rng=rng,
         )
         beliefs = prior.signal_beliefs(data.trust)
-        oddness = values @ (beliefs / beliefs.sum())
+        oddness = values[:, :-1] @ (beliefs[:-1] / beliefs[:-1].sum())
         partitions = Partitions.fit(seen, trees, oddness, rng)
         means, variances = prior.weights(
             partitions, partitions.assign(seen, leaves), oddness, beliefs
@@ -74,7 +74,7 @@ class Adaptive:
     def learn(self, weights: Weights, rows: Encoded, answers: Int8s) -> Weights:
         misses = weights["misses_and_last"][0] + (answers < 0).sum()
         numbers = np.ones((len(rows), rows.signals.shape[1] + 1), np.float32)
-        numbers[:, :-1] = rows.signals - prior.SIGNAL_CENTRE
+        numbers[:, :-1] = rows.signals - CENTRE
         regions, offsets = (
             self.partitions.at_every_level(rows.regions),
             self.partitions.level_offsets,
@@ -93,5 +93,5 @@ class Adaptive:
             signal_weights=signals,
             heading=weights["heading"],
             pull=self.context * prior.pull(*weights["misses_and_last"].tolist()) / UNIT**2,
-            bias=float(means[-1] - prior.SIGNAL_CENTRE * signals.sum()),
+            bias=float(means[-1] - CENTRE * signals.sum()),
         )
