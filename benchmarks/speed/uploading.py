@@ -44,8 +44,12 @@ def formats() -> Iterator[dict]:
                 web, client = max(server.members("web_server")), server.client()
                 settle()
                 before = forget_peak(web)
-                upload = seconds(lambda: client.upload(data))  # noqa: B023
+                uploads = [seconds(lambda: client.upload(data))]  # noqa: B023
                 memory = peak_memory(web) - before
+                for _ in range(2 * (name == "csv")):
+                    settle()
+                    uploads.append(seconds(lambda: client.upload(data)))  # noqa: B023
+            upload = sorted(uploads)[len(uploads) // 2]
             yield {
                 "format": name,
                 "store": store,

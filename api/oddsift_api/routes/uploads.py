@@ -56,7 +56,7 @@ def uploaded_file() -> Iterator[tuple[IO[bytes], str | None]]:
 
 
 def _raw(spool: IO[bytes]) -> tuple[IO[bytes], None]:
-    shutil.copyfileobj(request.stream, spool, 2**20)
+    shutil.copyfileobj(request.stream, spool, 2**17)  # Larger pieces cost a fresh mmap each.
     if spool.tell() < (request.content_length or 0):
         raise BadRequestError(_CUT_OFF)
     return spool, None

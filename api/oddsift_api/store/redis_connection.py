@@ -16,7 +16,7 @@ from oddsift_api.errors import StoreFullError, StoreUnavailableError
 from oddsift_core.errors import InvalidInputError
 
 _T = TypeVar("_T")
-TIMEOUT_SECONDS = 2.0
+_TIMEOUT_SECONDS = 2.0
 _SCHEMES = [
     f"{base}{kind}" for kind in ("", "+sentinel", "+cluster") for base in ("redis", "rediss")
 ]
@@ -116,8 +116,8 @@ def _parse(url: str) -> tuple[str, list[tuple[str, int]], str, dict[str, Any]]:
     options = {
         "username": username or None,
         "password": password or None,
-        "socket_timeout": TIMEOUT_SECONDS,
-        "socket_connect_timeout": TIMEOUT_SECONDS,
+        "socket_timeout": _TIMEOUT_SECONDS,
+        "socket_connect_timeout": _TIMEOUT_SECONDS,
         "retry": Retry(NoBackoff(), 0),  # `run` retries, once.
         "protocol": 2,
         "ssl": base == "rediss",

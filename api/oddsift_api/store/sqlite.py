@@ -24,6 +24,7 @@ from oddsift_api.store.base import (
 
 _PATIENCE_SECONDS = 3.0
 _SCHEMA = """
+PRAGMA page_size = 8192;
 PRAGMA auto_vacuum = INCREMENTAL;
 PRAGMA journal_mode = WAL;
 CREATE TABLE IF NOT EXISTS records (
@@ -175,8 +176,8 @@ class SqliteStore:
             db = sqlite3.connect(self._path, timeout=0, isolation_level=None)
             _patiently(
                 lambda: db.executescript(
-                    f"PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = {16 * 2**20};"
-                    "PRAGMA secure_delete = FAST; PRAGMA synchronous = NORMAL;"
+                    f"PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = {32 * 2**20};"
+                    "PRAGMA secure_delete = FAST; PRAGMA wal_autocheckpoint = 2000;"
                 )
             )
             self._threads.connection = db

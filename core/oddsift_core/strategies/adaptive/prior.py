@@ -10,10 +10,10 @@ from oddsift_core.strategies.adaptive.partitions import Partitions
 
 # The first order's weights, in the order in which `Signals` gives them.
 SIGNALS = {
-    "detector": 1.35,
-    "small leaves": 0.3,
-    "mahalanobis": 0.45,
-    "greatest z": 0.5,
+    "detector": 1.7,
+    "small leaves": 0.1,
+    "mahalanobis": 0.4,
+    "greatest z": 0.7,
     "neighbour distance": 0.0,
     "neighbour ratio": 0.0,
     "white neighbour distance": 0.0,

@@ -1,5 +1,6 @@
 """File formats, told apart by their content and never by their name."""
 
+import codecs
 import gzip
 import io
 import re
@@ -54,7 +55,9 @@ def _gunzip(data: bytes, limits: Limits) -> bytes:
 def _as_utf8(data: bytes, named: str | None) -> tuple[bytes, str]:
     try:
         encoding = named or _encoding_of(data)
-        data = data.decode(encoding).removeprefix("\ufeff").encode()
+        if named or encoding != "utf_8":
+            data = data.decode(encoding).encode()
+        data = data.removeprefix(codecs.BOM_UTF8)
     except (LookupError, ValueError) as error:
         raise InvalidInputError(
             f"The file cannot be read as {named or 'text'} ({error}). "
