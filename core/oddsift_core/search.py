@@ -1,7 +1,7 @@
 """Finding the best rows without scoring them all.
 
 Up to FULL_SCAN rows, all are scored. Beyond that the search looks where the best can be: among
-the rows that were oddest to begin with, and in the cells whose oddest rows now score highest.
+the rows that were oddest to begin with, and in the cells whose first rows now score highest.
 The result depends only on the model, the weights and the labels, so all workers agree.
 """
 
@@ -14,15 +14,16 @@ from oddsift_core.scoring import Encoded, Scorer
 from oddsift_core.storable import storable
 
 FULL_SCAN = 32_768
+_GOLDEN_RATIO = 0.6180339887
 _ODDEST = 2_048
-# Each round scores the oddest open rows of the cells that did best in the round before.
+# Each round scores the first open rows of the cells that did best in the round before.
 _ROUNDS = [(4_096, 2, 8_192), (1_536, 8, 12_288), (1_536, 512, 14_336)]  # Cells, rows each, in all.
 
 
 @storable
 class Index:
     rows: Indices  # Oddest first, unless there are so few that all are scored.
-    by_cell: Indices  # The same rows, cell by cell and oddest first.
+    by_cell: Indices  # The same rows, cell by cell.
     cell_offsets: Indices
 
     @classmethod
@@ -31,7 +32,13 @@ class Index:
             return cls(rows, rows[:0], offsets_of([]))
         rows = rows[np.argsort(-first.scores(encoded, rows), kind="stable")]
         own = cells[rows].astype(np.uint16)  # numpy sorts so short a type in linear time.
-        return cls(rows, rows[np.argsort(own, kind="stable")], offsets_of(np.bincount(own)))
+        by_cell, sizes = rows[np.argsort(own, kind="stable")], np.bincount(own)
+        offsets = offsets_of(sizes)
+        starts, counts = offsets[:-1].repeat(sizes), sizes.repeat(sizes)
+        # A cell's oddest rows lie at its edge, so they take turns with rows from all over it.
+        ranks = np.arange(len(rows)) - starts
+        turns = np.minimum(ranks, (0.5 + ranks * _GOLDEN_RATIO) % 1 * counts + 0.5)
+        return cls(rows, by_cell[np.argsort(2 * starts + turns, kind="stable")], offsets)
 
     def search(self, scorer: Scorer, encoded: Encoded, closed: Flags) -> tuple[Indices, Doubles]:
         """Return open rows among which the best very likely are, with their scores."""

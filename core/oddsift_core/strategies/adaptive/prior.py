@@ -18,7 +18,7 @@ SIGNALS = {
     "neighbour ratio": 0.0,
     "white neighbour distance": 0.0,
     "white neighbour ratio": 0.0,
-    "gross": 3.0,
+    "gross": 6.0,
 }
 _TRUSTED = 2.0
 SIGNAL_VARIANCE = 0.5
