@@ -17,7 +17,7 @@ _EXACT_IN_A_FLOAT = 2**53
 
 @dataclass(kw_only=True)
 class Cells:
-    """Columns are text, unless the format itself says that they are floats or dates."""
+    """Columns are text, unless the format itself says that they are numbers or dates."""
 
     columns: list[pl.Series]
     format: str

@@ -39,7 +39,8 @@ def read_more(
     limits: Limits | None = None,
 ) -> Table:
     """Read a later file, in any format, into the first file's columns and types."""
-    options = options or ReadOptions()
+    as_written = [column.name for column in layout.columns if column.type == "text"]
+    options = replace(options or ReadOptions(), text=as_written)
     cells = _tidy_cells(source, options, limits or Limits())
     table = _conform(cells, layout, options, required=[c.name for c in layout.columns])
     if id_column := layout.name_of("id"):

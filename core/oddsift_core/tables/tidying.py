@@ -57,7 +57,7 @@ def _ends_in_totals(columns: list[pl.Series]) -> bool:
     if len(columns[0]) < 3 or not any(isinstance(c, str) and _TOTAL.fullmatch(c) for c in last):
         return False
     for values in columns:
-        if values.dtype in (pl.String, pl.Float64):
+        if values.dtype in (pl.String, pl.Float64, pl.Int64):
             for reading in read_numbers(values.cast(pl.String)):
                 numbers = reading.values.cast(pl.Float64)
                 if (total := numbers[-1]) and abs(numbers[:-1].sum() / total - 1) < 1e-4:

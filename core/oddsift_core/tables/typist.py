@@ -58,6 +58,8 @@ class Typist:
     def _as(self, cells: pl.Series, wanted: ColumnType | None) -> _Typed:
         if cells.dtype == pl.Float64 and wanted in (None, "number"):
             return self._floats(cells, wanted)
+        if cells.dtype == pl.Int64 and wanted in (None, "number") and not self._options.missing:
+            return _Typed(cells, "number", [Reading(cells)])
         if cells.dtype.is_temporal() and wanted in (None, "date", "datetime"):
             times = cells if cells.dtype == pl.Date else cells.dt.cast_time_unit("us")
             return _Typed(cells, "datetime", [Reading(times)])

@@ -4,15 +4,17 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 import polars as pl
 
 from oddsift_core.errors import InvalidInputError
 from oddsift_core.tables.cells import Cells, column_names
 from oddsift_core.tables.formats.header import NO_ROWS, SAMPLE_ROWS, find_header
+from oddsift_core.tables.names import suggests
 from oddsift_core.tables.table import Limits, ReadOptions
 
 _SEPARATORS = "\t;|,"  # A comma is the likeliest to be part of a cell, so it loses a tie.
@@ -20,6 +22,7 @@ _NO_SEPARATOR = "\x1f"
 _SEP_LINE = re.compile(rb'"?sep=([\t -~])"?[ ,;]*(\r\n?|\n)', re.IGNORECASE)
 _ONE_NUMBER = re.compile(r"-?(\d+|\d{1,3}(\.\d{3})+)(,\d+)?|-?\d{1,3}(,\d{3})+(\.\d+)?")
 _SURELY_A_FRACTION = re.compile(r"-?(0\.\d+|\d+\.(\d\d?|\d{4,}))")
+_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,14}")
 _LONE_RETURN = re.compile(rb"\r(?!\n)")
 _SAMPLE_BYTES = 2**22
 csv.field_size_limit(2**26)
@@ -70,19 +73,15 @@ def read_delimited(data: bytes, options: ReadOptions, limits: Limits) -> Cells:
     body = _Text(data, separator, body_sample[0][0] - 1)
     names = column_names(header.names)
     as_text = {*options.text, *options.ignore, options.id_column, options.group_column}
-    fractions = {
-        position
-        for _, record in body_sample
-        for position, cell in enumerate(record[:width])
-        if _SURELY_A_FRACTION.fullmatch(cell) and names[position] not in as_text
+    columns = zip(*(record for _, record in body_sample if len(record) == width), strict=True)
+    numbers = {
+        position: dtype
+        for position, (name, cells) in enumerate(zip(names, columns, strict=False))
+        if name not in as_text and (dtype := _sure_number_type(name, cells, options))
     }
-    # Floats that polars reads itself take a third of the memory. It refuses any odd cell.
-    frame = (
-        _regular(body, width, fractions, limits)
-        if fractions and options.decimal != "comma"
-        else None
-    )
-    frame = _regular(body, width, set(), limits) if frame is None else frame
+    # Numbers that polars reads itself take a third of the memory. It refuses any odd cell.
+    frame = _regular(body, width, numbers, limits) if numbers else None
+    frame = _regular(body, width, {}, limits) if frame is None else frame
     frame = _tidied(body, width, limits) if frame is None else frame
 
     def place(row: int) -> str:
@@ -95,6 +94,16 @@ def read_delimited(data: bytes, options: ReadOptions, limits: Limits) -> Cells:
         separator=None if separator == _NO_SEPARATOR else separator,
         notes=header.notes,
     )
+
+
+def _sure_number_type(name: str, cells: Sequence[str], options: ReadOptions) -> Any:
+    """Return a column's type if its first cells rule out codes and a decimal comma."""
+    if any(map(_SURELY_A_FRACTION.fullmatch, cells)):
+        return pl.Float64 if options.decimal != "comma" else None
+    if suggests(name, "code") or not all(map(_WHOLE.fullmatch, cells)):
+        return None
+    repeats_at_varied_lengths = len(set(cells)) < len(cells) and len(set(map(len, cells))) > 1
+    return pl.Int64 if repeats_at_varied_lengths or "-" in "".join(cells) else None
 
 
 def _sniff(data: bytes) -> str:
@@ -120,12 +129,14 @@ def _sniff(data: bytes) -> str:
     return next((each for each in _SEPARATORS if lines and each in lines[0]), _NO_SEPARATOR)
 
 
-def _regular(body: _Text, width: int, floats: set[int], limits: Limits) -> pl.DataFrame | None:
+def _regular(
+    body: _Text, width: int, numbers: dict[int, Any], limits: Limits
+) -> pl.DataFrame | None:
     """Read a file in which every line has `width` cells, or return None."""
     data, separator = body.data, body.separator
     if b"\r" in data and _LONE_RETURN.search(data):
         return None
-    schema = {str(n): pl.Float64 if n in floats else pl.String for n in range(width)}
+    schema = {str(n): numbers.get(n, pl.String) for n in range(width)}
     try:
         frame = pl.read_csv(
             data,
