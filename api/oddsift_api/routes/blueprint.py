@@ -50,7 +50,7 @@ class _Parser(FlaskParser):
     def load_json(self, req: Request, schema: ma.Schema) -> Any:
         """Read JSON whatever the content type says, since `curl -d` calls it a form."""
         try:
-            return msgspec.json.decode(req.get_data() or b"{}")
+            return msgspec.json.decode(req.get_data())
         except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
             raise BadRequestError(f"The body is not valid JSON: {error}.") from error
 
