@@ -82,3 +82,11 @@ def test_a_redis_that_could_lose_labels_is_refused_with_its_cure(tmp_path, optio
             RedisStore(redis.url).check()
         redis.client.execute_command(*cure.split())
         RedisStore(redis.url).check()
+
+
+def test_an_over_long_query_is_refused_as_a_problem(serve):
+    client = serve().client()
+    assert client.get("/v1/sessions", dataset_id="x" * 4000)["total"] == 0
+    reply = client.call("GET", "/v1/sessions", dataset_id="x" * 4100)
+    reply.refused(422, "4094 bytes")
+    assert reply.headers["Content-Type"] == "application/problem+json"

@@ -1,11 +1,37 @@
 """gunicorn as `oddsift serve` runs it. Arguments: socket descriptor, workers, keyless (0 or 1)."""
 
+import socket
 import sys
+from contextlib import suppress
 from typing import Any
 
+import msgspec
 from gunicorn.app.base import BaseApplication
+from gunicorn.http.errors import LimitRequestLine
+from gunicorn.workers.gthread import ThreadWorker
 
 from oddsift_api.cli.supervisor import GRACE_SECONDS, stop_with_supervisor
+
+
+class _Worker(ThreadWorker):  # type: ignore[misc]
+    def handle_error(self, req: Any, client: socket.socket, addr: Any, exc: Exception) -> None:
+        """An over-long query is invalid input like any other, but gunicorn would answer in HTML."""
+        if not isinstance(exc, LimitRequestLine):
+            super().handle_error(req, client, addr, exc)
+            return
+        from oddsift_api.routes.problems import MEDIA_TYPE, body_of
+
+        limit = self.cfg.limit_request_line
+        problem = body_of(
+            422, f"The path and query are over the limit of {limit} bytes. Send less."
+        )
+        body = msgspec.json.encode(problem)
+        head = (
+            f"HTTP/1.1 {problem['status']} {problem['title']}\r\nConnection: close\r\n"
+            f"Content-Type: {MEDIA_TYPE}\r\nContent-Length: {len(body)}\r\n\r\n"
+        )
+        with suppress(OSError):  # The client has gone.
+            client.sendall(head.encode() + body)
 
 
 class _WebServer(BaseApplication):  # type: ignore[misc]
@@ -14,7 +40,7 @@ class _WebServer(BaseApplication):  # type: ignore[misc]
         self._options = {
             "bind": f"fd://{descriptor}",
             "workers": workers,
-            "worker_class": "gthread",  # The default closes each connection.
+            "worker_class": _Worker,  # The default closes each connection.
             "threads": 8,
             "keepalive": 75,  # Longer than load balancers keep an idle connection.
             "timeout": 120,

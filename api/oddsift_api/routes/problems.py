@@ -56,9 +56,13 @@ def from_http_exception(error: HTTPException) -> Response:
     return _problem(status, details.get(status, error.description or ""), headers)
 
 
-def _problem(status: int, detail: str, headers: dict[str, str]) -> Response:
+def body_of(status: int, detail: str) -> dict[str, str | int]:
     title = HTTPStatus(status).phrase
-    response = jsonify(type="about:blank", title=title, status=status, detail=detail)
+    return {"type": "about:blank", "title": title, "status": status, "detail": detail}
+
+
+def _problem(status: int, detail: str, headers: dict[str, str]) -> Response:
+    response = jsonify(body_of(status, detail))
     response.status_code, response.content_type = status, MEDIA_TYPE
     response.headers.update(headers)
     return response
