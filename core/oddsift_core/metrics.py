@@ -3,8 +3,10 @@
 from typing import Any
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
+from oddsift_core.features import FeatureMap
 from oddsift_core.jit import Doubles
 
 
@@ -12,6 +14,11 @@ def discovery(hits: NDArray[np.bool_], anomalies: int) -> float:
     """The area under the curve of anomalies found, over the same area for a perfect order."""
     perfect = np.minimum(np.arange(1, len(hits) + 1), anomalies)
     return float(np.cumsum(hits).sum() / perfect.sum())
+
+
+def effort_of(feature_map: FeatureMap, served: pl.DataFrame) -> Doubles:
+    """The effort curve of a table's rows, in the order served."""
+    return effort_curve(feature_map.transform(served)[:, feature_map.plain])
 
 
 def effort_curve(rows: NDArray[Any]) -> Doubles:

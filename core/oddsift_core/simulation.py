@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from oddsift_core.errors import InvalidInputError
 from oddsift_core.jit import Doubles
 from oddsift_core.labels import labels_in
-from oddsift_core.metrics import discovery, effort_curve
+from oddsift_core.metrics import discovery, effort_of
 from oddsift_core.model_settings import ModelSettings
 from oddsift_core.ranking import Ranking
 from oddsift_core.review import Review
@@ -66,9 +66,8 @@ def read_labelled(
 def simulate(table: Table, truth: NDArray[np.bool_], settings: ModelSettings, budget: int) -> Run:
     review = Review(Ranking.build(table, settings))
     order = answer(review, truth, budget)
-    feature_map = review.ranking.model.feature_map
-    served = feature_map.transform(table.frame[order])[:, feature_map.plain]
-    return Run(truth[order], effort_curve(served), int(truth.sum()))
+    effort = effort_of(review.ranking.model.feature_map, table.frame[order])
+    return Run(truth[order], effort, int(truth.sum()))
 
 
 def answer(review: Review, truth: NDArray[np.bool_], budget: int) -> list[int]:

@@ -10,6 +10,7 @@ from msgspec.structs import asdict
 from oddsift_api.routes.blueprint import Blueprint, request_key, services
 from oddsift_api.routes.fields import PageQuery, about, choice, page_of, paged
 from oddsift_api.services.records import WebhookInfo
+from oddsift_api.services.webhooks.events import paths_of
 from oddsift_api.services.webhooks.presets import PATHS, PRESETS
 from oddsift_core.labels import LABELS
 
@@ -74,10 +75,9 @@ class Delivery(ma.Schema):
 
 
 def _described(webhook: WebhookInfo, secret: str | None = None) -> dict[str, Any]:
-    paths = PRESETS[webhook.preset].paths | webhook.paths
     return asdict(webhook) | {
         "path": f"/v1/webhooks/{webhook.id}",
-        "paths": paths,
+        "paths": paths_of(webhook),
         "secret": secret,
     }
 

@@ -17,6 +17,7 @@ from oddsift_api.store.collection import Collection, Cursor
 from oddsift_core.errors import InvalidInputError
 from oddsift_core.jit import Indices
 from oddsift_core.parallel import chunks, side_by_side
+from oddsift_core.sampling import sample_rows
 from oddsift_core.tables import Table
 
 SAMPLE_ROWS = 2_000
@@ -78,7 +79,7 @@ class DatasetView:
 
         def load() -> tuple[tuple[list[int], pl.DataFrame], int]:
             rng = np.random.default_rng(0)
-            rows = rng.choice(of_first, min(of_first, SAMPLE_ROWS), replace=False).tolist()
+            rows = sample_rows(np.arange(of_first), SAMPLE_ROWS, rng).tolist()
             frame = self.take(rows)
             return (rows, frame), int(frame.estimated_size())
 

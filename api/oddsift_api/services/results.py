@@ -9,7 +9,7 @@ import polars as pl
 from oddsift_api.services.live_session import LiveSessions
 from oddsift_core import export
 from oddsift_core.labels import Event
-from oddsift_core.metrics import effort_curve
+from oddsift_core.metrics import effort_of
 
 RECENT = 20
 UNLABELLED = "unlabelled"
@@ -35,7 +35,7 @@ class Results:
             dataset, feature_map = live.dataset, live.review.ranking.model.feature_map
         hits = np.array([event.label == "true_positive" for event in reviews], bool)
         rows = dataset.take([event.row for event in reviews])
-        effort = effort_curve(feature_map.transform(rows)[:, feature_map.plain])
+        effort = effort_of(feature_map, rows)
         found = np.cumsum(hits)
         points = np.linspace(0, len(hits) - 1, min(len(hits), _CURVE_POINTS)).round().astype(int)
         return {

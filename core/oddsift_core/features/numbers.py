@@ -7,6 +7,7 @@ import numpy as np
 from oddsift_core.features.base import SAMPLE_ROWS, Columns, Feature, Values, softened
 from oddsift_core.jit import Doubles, Indices, Matrix
 from oddsift_core.parallel import chunks, side_by_side
+from oddsift_core.sampling import sample_rows
 from oddsift_core.storable import storable
 
 _KNEE = 30.0  # In usual extremes. One wild value must not squash all the others together.
@@ -44,7 +45,7 @@ class Numbers:
     @classmethod
     def fit(cls, columns: Columns, rng: np.random.Generator) -> Self:
         names, values = columns.number_names, columns.numbers
-        picks = np.sort(rng.choice(len(values), min(len(values), SAMPLE_ROWS), replace=False))
+        picks = np.sort(sample_rows(np.arange(len(values)), SAMPLE_ROWS, rng))
         fitted = np.array([_fit_column(column, column[picks]) for column in values.T])
         medians, extremes, floors, gaps = np.ascontiguousarray(fitted.T)
         heavy, gappy = (np.flatnonzero(which).astype(np.int32) for which in (floors, gaps))

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from oddsift_core.features.base import SAMPLE_ROWS, Columns, Feature, Values, Vocabulary
 from oddsift_core.jit import Indices
+from oddsift_core.sampling import sample_rows
 from oddsift_core.storable import storable
 
 _MOST_COLUMNS = 12
@@ -38,7 +39,7 @@ class Pair:
         usable.sort(key=lambda vocabulary: len(vocabulary.labels))
         if len(usable) < 2:
             return []
-        picks = rng.choice(len(columns), min(len(columns), SAMPLE_ROWS), replace=False)
+        picks = sample_rows(np.arange(len(columns)), SAMPLE_ROWS, rng)
         codes = [each.codes(columns)[picks] for each in usable]
         # Judging the column with fewer categories is the better estimated direction.
         ranked = [

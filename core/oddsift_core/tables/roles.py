@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from oddsift_core.errors import InvalidInputError
+from oddsift_core.sampling import sample_rows
 from oddsift_core.tables.kinds.reading import all_match
 from oddsift_core.tables.names import suggests
 from oddsift_core.tables.table import Column, ReadOptions, Role, Table
@@ -22,7 +23,7 @@ def assign_roles(table: Table, options: ReadOptions, place: Callable[[int], str]
     frame, columns = table.frame, table.layout.columns
     chosen = _named_roles(options)
     # Fixed steps could fall in with a table's own rhythm, such as machines taking turns.
-    picks = np.random.default_rng(0).choice(frame.height, min(frame.height, _SAMPLE_ROWS), False)
+    picks = sample_rows(np.arange(frame.height), _SAMPLE_ROWS, np.random.default_rng(0))
     sample = frame[np.sort(picks)]
     vacant = {"id": options.id_column is None, "time": options.time_column is None}
     for column in sorted(columns, key=lambda each: not suggests(each.name, "code")):

@@ -7,7 +7,7 @@ import numpy as np
 
 from oddsift_core.errors import InvalidInputError
 from oddsift_core.features.base import robust_spread
-from oddsift_core.jit import Doubles
+from oddsift_core.jit import Doubles, Flags
 from oddsift_core.thresholds.families import FAMILIES, Empirical, Family, Fitted, Tails
 
 DISTRIBUTIONS = ["auto", *dict.fromkeys(family.name for family in FAMILIES), "empirical"]
@@ -48,8 +48,8 @@ class Envelope:
         return min(lows), max(highs)
 
 
-def are_counts(values: Doubles) -> bool:
-    return bool((values >= 0).all() and (values < 2**40).all() and (values % 1 == 0).all())
+def _is_count(values: Doubles) -> Flags:
+    return np.asarray((values >= 0) & (values < 2**40) & (values % 1 == 0))
 
 
 def fit_tails(values: Doubles, distribution: str = "auto") -> Envelope:
@@ -60,7 +60,7 @@ def fit_tails(values: Doubles, distribution: str = "auto") -> Envelope:
     if distribution == "empirical" or values[0] == values[-1]:
         return Envelope([Empirical.fit(values)])
     supported = {
-        "counts": (values >= 0) & (values < 2**40) & (values % 1 == 0),
+        "counts": _is_count(values),
         "positive": values > 0,
         "real": np.ones(len(values), bool),
     }
@@ -90,7 +90,7 @@ def _robust_fit(family: Family, sample: Doubles, supported: np.ndarray) -> tuple
     """Fit the family mixed with a small share of anything at all. Return its log-likelihood."""
     deviations = sample - np.median(sample)
     spread = robust_spread(deviations) or 1.0
-    if are_counts(sample[supported]):
+    if _is_count(sample[supported]).all():
         spread = max(spread, 1.0)
     width = 10 * spread
     stray = -math.log(math.pi * width) - 2 * np.log(np.hypot(1, deviations / width))

@@ -17,6 +17,7 @@ _LEAST_POOLED = 30
 
 @dataclass(frozen=True)
 class Judgement:
+    fit: Envelope
     limits: dict[str, Any]
     tails: Doubles  # Each outlier's tail probability, and 1 for every other value.
 
@@ -30,7 +31,7 @@ class Judge:
     def column(self, values: Doubles) -> Judgement:
         return self._judge(values, fit_tails(values, self.distribution))
 
-    def groups(self, groups: list[Doubles], whole: Doubles) -> list[Judgement]:
+    def groups(self, groups: list[Doubles], overall: Envelope) -> list[Judgement]:
         """A small group cannot show its own shape, so it borrows the one that all groups share
         about their own middles. One too small even for that is held to the whole column."""
         usable = [values for values in groups if len(values) >= _LEAST_IN_GROUP]
@@ -38,7 +39,6 @@ class Judge:
         power = _spread_power(usable) if borrows else 0
         if borrows and min(map(len, usable)) < _ENOUGH_ALONE:
             shared = fit_tails(np.concatenate([_against_the_rest(each, power) for each in usable]))
-        overall = fit_tails(whole, self.distribution)
 
         def judge(values: Doubles) -> Judgement:
             if len(values) < _LEAST_IN_GROUP:
@@ -70,7 +70,7 @@ class Judge:
             "upper": None if self.side == "lower" else upper,
             "distribution": fit.name,
         }
-        return Judgement(limits, np.nan_to_num(tails))
+        return Judgement(fit, limits, np.nan_to_num(tails))
 
 
 def _shift_and_scale(middles: Any, power: float) -> tuple[Any, Any]:

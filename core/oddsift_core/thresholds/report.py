@@ -47,7 +47,7 @@ def normal_range(
     groups, names = [], np.full(len(present), None)
     if by is not None:
         members = _groups(table, by, present)
-        judged = judge.groups([values[present[rows]] for _, rows in members], values[present])
+        judged = judge.groups([values[present[rows]] for _, rows in members], overall.fit)
         for (name, rows), own in zip(members, judged, strict=True):
             tails[rows], names[rows] = own.tails, name
             found = int((own.tails < 1).sum())

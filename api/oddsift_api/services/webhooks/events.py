@@ -42,8 +42,12 @@ def check_paths(paths: dict[str, str]) -> None:
             raise InvalidInputError(f"paths.{name} is not a JMESPath expression: {error}") from None
 
 
+def paths_of(webhook: WebhookInfo) -> dict[str, str]:
+    return PRESETS[webhook.preset].paths | webhook.paths
+
+
 def read_event(webhook: WebhookInfo, body: bytes) -> Said:
-    event, paths = _json_of(body), PRESETS[webhook.preset].paths | webhook.paths
+    event, paths = _json_of(body), paths_of(webhook)
     # Only our own two words are understood unasked: a tracker's "normal" is a priority.
     meanings = {plain_word(word): label for word, label in webhook.labels.items()}
     meanings = {label: label for label in ANSWERS if label} | meanings

@@ -123,8 +123,9 @@ def _sniff(data: bytes) -> str:
     lines = [record[0] for record in rows(_NO_SEPARATOR)]
     if lines[1:] and "," not in lines[0] and all(map(_ONE_NUMBER.fullmatch, lines[1:])):
         return _NO_SEPARATOR  # One column, whose commas belong to its numbers.
-    best = max(_SEPARATORS, key=fit)
-    if fit(best)[0]:
+    fits = {separator: fit(separator) for separator in _SEPARATORS}
+    best = max(fits, key=fits.__getitem__)
+    if fits[best][0]:
         return best
     return next((each for each in _SEPARATORS if lines and each in lines[0]), _NO_SEPARATOR)
 
