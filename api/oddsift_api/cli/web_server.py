@@ -1,8 +1,11 @@
 """gunicorn as `oddsift serve` runs it. Arguments: socket descriptor, workers, keyless (0 or 1)."""
 
+import errno
 import socket
 import sys
-from contextlib import suppress
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import msgspec
@@ -12,8 +15,52 @@ from gunicorn.workers.gthread import ThreadWorker
 
 from oddsift_api.cli.supervisor import GRACE_SECONDS, stop_with_supervisor
 
+_PATIENCE_SECONDS = 30.0
+_LEAST_BYTES_A_SECOND = 100
+_MOST_DISCARDED_BYTES = 2**26
+
+
+class PacedSocket(socket.socket):
+    """Drops a client that stalls or trickles. Waiting for it spends its patience, and the bytes
+    that it sends earn that back."""
+
+    patience = _PATIENCE_SECONDS
+
+    def recv(self, size: int, flags: int = 0, /) -> bytes:
+        if self.gettimeout() is not None:  # gunicorn has set a limit of its own.
+            return super().recv(size, flags)
+        began = time.monotonic()
+        with self._within(self.patience):
+            data = super().recv(size, flags)
+        earned = len(data) / _LEAST_BYTES_A_SECOND - (time.monotonic() - began)
+        self.patience = min(self.patience + earned, _PATIENCE_SECONDS)
+        return data
+
+    def sendall(self, data: Any, flags: int = 0, /) -> None:
+        with self._within(_PATIENCE_SECONDS):  # For each piece that the client takes.
+            rest = memoryview(data)
+            while rest:
+                rest = rest[self.send(rest, flags) :]
+
+    @contextmanager
+    def _within(self, seconds: float) -> Iterator[None]:
+        self.settimeout(max(seconds, 0.001))
+        try:
+            yield
+        except TimeoutError:
+            self.shutdown(socket.SHUT_RDWR)
+            raise ConnectionResetError(errno.ECONNRESET, "The client stalled.") from None
+        finally:
+            self.settimeout(None)
+
 
 class _Worker(ThreadWorker):  # type: ignore[misc]
+    def enqueue_req(self, conn: Any) -> None:
+        if not isinstance(conn.sock, PacedSocket):
+            conn.sock = PacedSocket(fileno=conn.sock.detach())
+        conn.sock.patience = _PATIENCE_SECONDS
+        super().enqueue_req(conn)
+
     def handle_error(self, req: Any, client: socket.socket, addr: Any, exc: Exception) -> None:
         """An over-long query is invalid input like any other, but gunicorn would answer in HTML."""
         if not isinstance(exc, LimitRequestLine):
@@ -41,7 +88,8 @@ class _WebServer(BaseApplication):  # type: ignore[misc]
             "bind": f"fd://{descriptor}",
             "workers": workers,
             "worker_class": _Worker,  # The default closes each connection.
-            "threads": 8,
+            "threads": 256,  # Made as needed. A client that stalls holds one, not the server.
+            "sendfile": False,  # It would pass the socket's time limit by.
             "keepalive": 75,  # Longer than load balancers keep an idle connection.
             "timeout": 120,
             "graceful_timeout": GRACE_SECONDS,
@@ -63,7 +111,28 @@ class _WebServer(BaseApplication):  # type: ignore[misc]
 
         settings = Settings.from_environment()
         configure_logs(settings.log_level)
-        return create_app(Services(settings), keyless_on_loopback=self._keyless)
+        return _reading_bodies_out(
+            create_app(Services(settings), keyless_on_loopback=self._keyless)
+        )
+
+
+def _reading_bodies_out(app: Any) -> Any:
+    """gunicorn drops a connection whose body was refused unread, after promising keep-alive. And
+    a client that is still sending never hears the refusal. So read the rest, or say `close`."""
+
+    def serve(environ: dict[str, Any], start_response: Any) -> Any:
+        reply = app(environ, start_response)
+        body, discarded = environ["wsgi.input"], 0
+        is_hopeless = int(environ.get("CONTENT_LENGTH") or 0) > _MOST_DISCARDED_BYTES
+        with suppress(OSError):
+            while not is_hopeless and discarded <= _MOST_DISCARDED_BYTES:
+                if not (piece := body.read(2**17)):
+                    return reply
+                discarded += len(piece)
+        start_response.__self__.force_close()
+        return reply
+
+    return serve
 
 
 if __name__ == "__main__":

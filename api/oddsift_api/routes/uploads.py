@@ -3,6 +3,7 @@
 import errno
 import shutil
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
@@ -15,6 +16,7 @@ from oddsift_api.routes.blueprint import services
 from oddsift_core.errors import InvalidInputError, TooLargeError
 
 _CUT_OFF = "The upload was cut off, and nothing was stored. Send it again."
+_READERS = threading.Semaphore(8)  # Reading a table takes a few times its size in memory.
 _BINARY = {"type": "string", "format": "binary"}
 FILE_BODY = {
     "required": True,
@@ -52,7 +54,8 @@ def uploaded_file() -> Iterator[tuple[IO[bytes], str | None]]:
         if file.seek(0, 2) > limit:
             raise too_large
         file.seek(0)
-        yield file, name
+        with _READERS:
+            yield file, name
 
 
 def _raw(spool: IO[bytes]) -> tuple[IO[bytes], None]:
