@@ -13,6 +13,7 @@ ColumnType = Literal["number", "boolean", "date", "datetime", "text"]
 Role = Literal["id", "time", "group", "feature", "shown"]
 Decimal = Literal["point", "comma"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
+_SMALL_BYTES = 2**27
 
 
 @storable
@@ -90,6 +91,7 @@ class Limits:
 
     max_upload_bytes: int = 2**30
     max_unpacked_bytes: int = 2 * 2**30
+    max_expansion: int = 200  # Times the packed size, once that passes _SMALL_BYTES.
     max_rows: int = 10_000_000
     max_columns: int = 2_000
     max_cells: int = 250_000_000
@@ -102,8 +104,13 @@ class Limits:
     def check_cells(self, cells: int) -> None:
         self._check("cells", cells)
 
-    def check_unpacked(self, size: int) -> None:
+    def check_unpacked(self, size: int, packed_size: int) -> None:
         self._check("unpacked_bytes", size)
+        if size > max(_SMALL_BYTES, self.max_expansion * packed_size):
+            raise TooLargeError(
+                f"The file unpacks to over {self.max_expansion} times its size. Send it "
+                "uncompressed, or raise ODDSIFT_MAX_EXPANSION."
+            )
 
     def _check(self, what: str, count: int) -> None:
         if count > (limit := getattr(self, f"max_{what}")):

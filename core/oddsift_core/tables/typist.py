@@ -8,7 +8,7 @@ import polars as pl
 
 from oddsift_core.errors import InvalidInputError
 from oddsift_core.tables.cells import Cells, each_column
-from oddsift_core.tables.kinds.dates import read_dates
+from oddsift_core.tables.kinds.dates import outside_the_calendar, read_dates
 from oddsift_core.tables.kinds.missing import MISSING_WORDS
 from oddsift_core.tables.kinds.numbers import read_numbers
 from oddsift_core.tables.kinds.reading import Reading, all_match
@@ -61,6 +61,7 @@ class Typist:
         if cells.dtype == pl.Int64 and wanted in (None, "number") and not self._options.missing:
             return _Typed(cells, "number", [Reading(cells)])
         if cells.dtype.is_temporal() and wanted in (None, "date", "datetime"):
+            cells = self._within_the_calendar(cells)
             times = cells if cells.dtype == pl.Date else cells.dt.cast_time_unit("us")
             return _Typed(cells, "datetime", [Reading(times)])
         text = _text_of(cells)
@@ -154,6 +155,8 @@ class Typist:
                 self._refuse_ambiguous(typed)
             reading = by_convention[settled.pop()]
         values, convention = _like(reading.values.alias(name), earlier), reading.convention
+        if values.dtype.is_temporal():
+            values = self._within_the_calendar(values)
         column = Column(
             name, "date" if values.dtype == pl.Date else typed.type, values.null_count()
         )
@@ -164,6 +167,16 @@ class Typist:
             date_order=convention if convention in ("dmy", "mdy", "ymd") else None,  # type: ignore[arg-type]
             time_zone=getattr(values.dtype, "time_zone", None),
         )
+
+    def _within_the_calendar(self, times: pl.Series) -> pl.Series:
+        """Databases write infinity for no date. Python's dates hold only the years 1 to 9999."""
+        is_outside = outside_the_calendar(times)
+        if count := int(is_outside.sum()):
+            self._cells.notes.append(
+                f"Read {count} date(s) of {times.name!r} outside the years 1 to 9999 as gaps."
+            )
+            return pl.select(pl.when(~is_outside).then(times)).to_series().alias(times.name)
+        return times
 
     def _usual_decimal(self, cells: pl.Series) -> str | None:
         """Where commas part the cells, a point is the decimal. Semicolons give no such hint."""

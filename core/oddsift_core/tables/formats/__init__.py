@@ -46,7 +46,7 @@ def _gunzip(data: bytes, limits: Limits) -> bytes:
         with gzip.open(io.BytesIO(data)) as file:
             while piece := file.read(2**22):
                 unpacked.write(piece)
-                limits.check_unpacked(unpacked.tell())
+                limits.check_unpacked(unpacked.tell(), len(data))
     except (OSError, EOFError, zlib.error) as error:
         raise InvalidInputError(f"The gzip file is damaged ({error}). Pack it again.") from error
     return unpacked.getvalue()

@@ -8,16 +8,42 @@ from oddsift_core.tables.table import Limits
 
 
 def read_parquet(data: bytes, limits: Limits) -> Cells:
+    # polars cannot tell how large a file unpacks, and pyarrow reads that from its footer.
+    import pyarrow as pa
+    from pyarrow.parquet import read_metadata
+
     try:
-        scan = pl.scan_parquet(data)
-        limits.check_shape(scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
-        frame = scan.collect()
-        limits.check_unpacked(int(frame.estimated_size()))
+        footer = read_metadata(pa.BufferReader(data))
+        limits.check_shape(footer.num_rows, footer.num_columns)
+        groups = map(footer.row_group, range(footer.num_row_groups))
+        pieces = [group.column(n) for group in groups for n in range(group.num_columns)]
+        limits.check_cells(sum(piece.num_values for piece in pieces))
+        texts = (piece for piece in pieces if piece.physical_type.endswith("BYTE_ARRAY"))
+        limits.check_unpacked(sum(piece.total_uncompressed_size for piece in texts), len(data))
+        frame = pl.read_parquet(data)
+        limits.check_unpacked(sum(map(_text_bytes, frame)), len(data))
         columns = [plain for column in frame for plain in _plain(column)]
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+    except (
+        pl.exceptions.PolarsError,
+        pl.exceptions.PanicException,
+        pa.ArrowException,
+        OSError,
+    ) as error:
         cause = str(error).partition("\n")[0]
         raise InvalidInputError(f"The Parquet file is damaged ({cause}). Write it again.") from None
     return Cells(columns=columns, format="parquet")
+
+
+def _text_bytes(column: pl.Series) -> int:
+    """A repeated text is stored once, but takes its full size in every row from here on."""
+    if column.dtype == pl.Struct:
+        return sum(map(_text_bytes, column.struct.unnest()))
+    if column.dtype in (pl.List, pl.Array):
+        return _text_bytes(column.explode())
+    if column.dtype in (pl.Categorical, pl.Enum):
+        texts, counts = column.alias("text").value_counts()
+        return int((texts.cast(pl.String).str.len_bytes().cast(pl.Int64) * counts).sum())
+    return int(column.estimated_size()) if column.dtype in (pl.String, pl.Binary) else 0
 
 
 def _plain(column: pl.Series) -> list[pl.Series]:

@@ -58,7 +58,7 @@ def read_spreadsheet(data: bytes, options: ReadOptions, limits: Limits) -> Cells
 def _check_archive(data: bytes, limits: Limits) -> None:
     """Refuse what is too large before the reader lays out a sheet's whole area in memory."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        limits.check_unpacked(sum(member.file_size for member in archive.infolist()))
+        limits.check_unpacked(sum(member.file_size for member in archive.infolist()), len(data))
         for name in archive.namelist():
             if "worksheets/" in name and (last := _LAST_CELL.search(archive.open(name).read(4096))):
                 width = sum((letter - 64) * 26**n for n, letter in enumerate(last[1][::-1]))

@@ -30,6 +30,7 @@ _MONTHS = {
     for number, name in enumerate(_MONTH_NAMES.split(), 1)
     for length in (3, 4, 9)
 }
+_CALENDAR_DAYS = (-719_162, 2_932_896)  # The years 1 to 9999, counted from 1970.
 _ORDERS = {"ymd": "abc", "dmy": "cba", "mdy": "cab"}  # Where the year, month and day stand.
 _COMMON_ZONES = {  # Of zones that fit equally, these are the likeliest to go on fitting.
     *(f"Europe/{city}" for city in ("London", "Berlin", "Helsinki")),
@@ -55,6 +56,18 @@ def read_dates(cells: pl.Series, only_order: str | None = None) -> list[Reading]
         Reading(_zoned(reading.values.alias(cells.name), parts["offset"]), reading.convention)
         for reading in best_of(readings)
     ]
+
+
+def outside_the_calendar(times: pl.Series) -> pl.Series:
+    """Count in ticks, since polars panics on turning the furthest of them into years."""
+    per_second = {"ms": 10**3, "us": 10**6, "ns": 10**9}.get(getattr(times.dtype, "time_unit", ""))
+    ticks = times.to_physical().cast(pl.Int64)
+    days = ticks // (86_400 * per_second) if per_second else ticks
+    is_outside = ~days.is_between(*_CALENDAR_DAYS) | (ticks.abs() >= 2**63 - 1)
+    if getattr(times.dtype, "time_zone", None):  # On the wall clock, too.
+        local = pl.select(pl.when(~is_outside).then(times)).to_series()
+        is_outside |= ~local.dt.year().is_between(1, 9999)
+    return is_outside.fill_null(False)
 
 
 def _day(order: str, only_order: str | None) -> pl.Expr:
