@@ -1,6 +1,6 @@
 """The service's own errors. `routes/problems.py` gives each its HTTP status."""
 
-from oddsift_core.errors import OddsiftError
+from oddsift_core.errors import ConflictError, OddsiftError
 
 
 class BadRequestError(OddsiftError):
@@ -17,10 +17,6 @@ class ForbiddenError(OddsiftError):
 
 class NotFoundError(OddsiftError):
     """There is no such thing."""
-
-
-class ConflictError(OddsiftError):
-    """The request clashes with what is stored."""
 
 
 class BuildingError(ConflictError):

@@ -38,6 +38,10 @@ class Cases:
         starts = self.sorted_keys.searchsorted(keys).clip(max=len(self.rows) - 1)
         return np.where(self.sorted_keys[starts] == keys, self.rows[starts], np.int32(-1))
 
+    def sizes_for(self, keys: Keys) -> Indices:
+        sizes = self.sorted_keys.searchsorted(keys, "right") - self.sorted_keys.searchsorted(keys)
+        return sizes.astype(np.int32)
+
     def members(self, key: np.uint64) -> Indices:
         keys = self.sorted_keys
         return self.rows[keys.searchsorted(key) : keys.searchsorted(key, "right")]

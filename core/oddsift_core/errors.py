@@ -11,3 +11,7 @@ class InvalidInputError(OddsiftError):
 
 class TooLargeError(OddsiftError):
     """The input is past a stated limit."""
+
+
+class ConflictError(OddsiftError):
+    """The request clashes with what is stored."""

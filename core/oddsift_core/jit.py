@@ -1,5 +1,9 @@
 """Array types, and the decorator that compiles a hot loop from its annotations."""
 
+import atexit
+import os
+import shutil
+import tempfile
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar, cast, get_type_hints
 
@@ -21,6 +25,7 @@ Doubles = Annotated[NDArray[np.float64], _readonly(np.float64, 1)]
 Indices = Annotated[NDArray[np.int32], _readonly(np.int32, 1)]
 Flags = Annotated[NDArray[np.bool_], _readonly(np.bool_, 1)]
 Keys = Annotated[NDArray[np.uint64], _readonly(np.uint64, 1)]
+Bytes = Annotated[NDArray[np.uint8], _readonly(np.uint8, 1)]
 Int8s = Annotated[NDArray[np.int8], _readonly(np.int8, 1)]
 Int16s = Annotated[NDArray[np.int16], _readonly(np.int16, 1)]
 Int8Matrix = Annotated[NDArray[np.int8], _readonly(np.int8, 2)]
@@ -39,8 +44,15 @@ def kernel(function: _Function) -> _Function:
     hints = get_type_hints(function, include_extras=True)
     del hints["return"]
     signature = tuple(_SCALARS.get(hint) or hint.__metadata__[0] for hint in hints.values())
-    compiled = numba.njit([signature], cache=True, nogil=True, error_model="numpy")(function)
-    return cast(_Function, compiled)
+    compile_it = numba.njit([signature], cache=True, nogil=True, error_model="numpy")
+    try:
+        return cast(_Function, compile_it(function))
+    except RuntimeError:  # numba found nowhere to write: the install and the home are read-only.
+        folder = tempfile.mkdtemp(prefix="oddsift-kernels-")
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+        os.environ["NUMBA_CACHE_DIR"] = folder  # Child processes share it.
+        numba.core.config.reload_config()
+        return cast(_Function, compile_it(function))
 
 
 def inlined(function: _Function) -> _Function:

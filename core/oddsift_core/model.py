@@ -14,14 +14,12 @@ from oddsift_core.detectors.base import Detector, Subject
 from oddsift_core.detectors.time_series import TimeSeries
 from oddsift_core.explanations.reasons import Reasoner
 from oddsift_core.features import FeatureMap
-from oddsift_core.features.fingerprints import mix
-from oddsift_core.jit import Doubles, Flags, Floats, Indices, Keys, Matrix
+from oddsift_core.features.fingerprints import fingerprints, mix
+from oddsift_core.jit import Doubles, Floats, Indices, Keys, Matrix
 from oddsift_core.model_settings import ModelSettings
 from oddsift_core.novelty import Novelty
 from oddsift_core.parallel import chunks, side_by_side
 from oddsift_core.scoring import Encoded, Scorer
-from oddsift_core.series.episodes import episodes
-from oddsift_core.series.timeline import Timeline
 from oddsift_core.storable import storable
 from oddsift_core.strategies import STRATEGIES
 from oddsift_core.strategies.base import Strategy, Training
@@ -44,21 +42,22 @@ class Measured:
 class Batch:
     """What is kept of a file's rows.
 
-    Rows with the same key are one case: it is served once, and one label covers it. The first
-    of its rows that `may_lead` stands for it.
+    Rows with the same key are one case, which is served once. Rows of the same kind are the
+    same problem, though their text may differ. A kind of 0 is no problem at all.
     """
 
     encoded: Encoded
     novelty: Novelty
     keys: Keys
-    may_lead: Flags
+    kinds: Keys
     cells: Indices
-    groups: Indices  # With `seconds`, only for readings over time.
+    groups: Indices  # With the next two, only for readings over time.
     seconds: Doubles
+    severities: Floats  # Over 1 for a reading that is odd.
 
     @classmethod
     def concatenate(cls, batches: Sequence["Batch"]) -> Self:
-        arrays = ("keys", "may_lead", "cells", "groups", "seconds")
+        arrays = ("keys", "kinds", "cells", "groups", "seconds", "severities")
         return cls(
             Encoded.concatenate([batch.encoded for batch in batches]),
             Novelty.concatenate([batch.novelty for batch in batches]),
@@ -75,6 +74,7 @@ class Model:
     strategy: Strategy
     reasoner: Reasoner
     cells: Cells
+    telling_columns: list[str]  # Not scored, but rows that differ in one are not the same case.
 
     @cached_property
     def first_scorer(self) -> Scorer:
@@ -85,6 +85,15 @@ class Model:
     def needed_columns(self) -> set[str]:
         features = self.feature_map.features
         return {*(each.column for each in features), *filter(None, [self.settings.score_column])}
+
+    @cached_property
+    def grouping_columns(self) -> set[str]:
+        """The columns in which the rows of one case always agree."""
+        feature_map = self.feature_map
+        if feature_map.in_time:
+            groups = feature_map.in_time.clock.vocabulary
+            return {groups.column} if groups else set()
+        return {*feature_map.number_names, *feature_map.label_names, *self.telling_columns}
 
     def encode(self, frame: pl.DataFrame) -> Measured:
         """Describe rows that the model was not fitted on."""
@@ -99,19 +108,24 @@ class Model:
         """Sort rows into cases. `first_row` is their position in the whole dataset."""
         measured = measured or self.encode(frame)
         keys = np.arange(first_row, first_row + frame.height, dtype=np.uint64)
-        may_lead = np.ones(frame.height, bool)
         groups, seconds = self.feature_map.groups_and_seconds(frame)
-        if (in_time := self.feature_map.in_time) and self.settings.group_duplicates:
+        if in_time := self.feature_map.in_time:
             sigmas = cast(TimeSeries, self.detector).sigmas(measured.features)
-            oddness = np.abs(sigmas).max(axis=1, initial=0) / in_time.alarm
-            timeline = Timeline.of(groups, seconds)
-            keys, may_lead = episodes(timeline, oddness, measured.scores, in_time.lull, keys)
-        elif self.settings.group_duplicates:
-            keys = self.feature_map.fingerprints(frame, measured.features)
-            if self.settings.score_column:
-                keys = mix(keys, measured.scores.view(np.uint32).astype(np.uint64))
+            severities = (np.abs(sigmas).max(axis=1, initial=0) / in_time.alarm).astype(np.float32)
+            causes = np.hstack([sigmas, -sigmas, np.zeros((frame.height, 1))]).argmax(axis=1)
+            causes //= 1 + len(in_time.windows)
+            kinds = mix(groups.astype(np.uint64) << np.uint64(32), causes.astype(np.uint64)) * (
+                severities > 1
+            )
+        else:
+            severities = np.empty(0, np.float32)
+            kinds = self.feature_map.fingerprints(frame, measured.features)
+            if self.settings.group_duplicates:
+                keys = fingerprints([frame[name] for name in self.telling_columns], kinds)
         cells = self.cells.assign(measured.features)
-        return Batch(measured.encoded, measured.novelty, keys, may_lead, cells, groups, seconds)
+        return Batch(
+            measured.encoded, measured.novelty, keys, kinds, cells, groups, seconds, severities
+        )
 
 
 def fit_model(table: Table, settings: ModelSettings, progress: Progress) -> tuple[Model, Batch]:
@@ -136,8 +150,30 @@ def fit_model(table: Table, settings: ModelSettings, progress: Progress) -> tupl
     encoded = _encode(strategy, features, scores, lambda share: progress(0.4 + 0.55 * share))
     reasoner = Reasoner.fit(feature_map, features, np.random.default_rng(0))
     cells = Cells.fit(features, scores, np.random.default_rng(0))
-    model = Model(settings, feature_map, name, detector, strategy, reasoner, cells)
+    model = Model(
+        settings, feature_map, name, detector, strategy, reasoner, cells, _telling(table, settings)
+    )
     return model, model.batch(frame, 0, Measured(features, scores, encoded, Novelty.none()))
+
+
+def _telling(table: Table, settings: ModelSettings) -> list[str]:
+    """Copies of a row differ in their id, their time and their row number. Anything else that
+    differs, free text above all, may be what matters."""
+
+    def numbers_the_rows(name: str) -> bool:
+        values = table.frame[name]
+        is_unique = values.dtype.is_integer() and values.n_unique() == len(values)
+        return is_unique and name != settings.score_column
+
+    return [
+        column.name
+        for column in table.layout.columns
+        if column.name not in settings.ignore  # It may hold known labels.
+        and (
+            (column.role == "shown" and not numbers_the_rows(column.name))
+            or (column.role == "feature" and column.type.startswith("date"))
+        )
+    ]
 
 
 def _detect(detector: Detector, frame: pl.DataFrame, features: Matrix) -> Floats:

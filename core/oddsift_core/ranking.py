@@ -1,18 +1,22 @@
 """A model with its rows: everything that sessions on the same settings share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Self
+from functools import reduce
+from typing import Any, Self, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from oddsift_core.cases import Cases
-from oddsift_core.jit import Doubles, Flags, Indices, Regions
+from oddsift_core.jit import Doubles, Flags, Floats, Indices, Keys, Regions
+from oddsift_core.log import Event
 from oddsift_core.model import Batch, Model, Progress, fit_model
 from oddsift_core.model_settings import ModelSettings
 from oddsift_core.novelty import Novelty
 from oddsift_core.scoring import Encoded, Scorer
 from oddsift_core.search import Index, best_first
+from oddsift_core.series.episodes import episodes
 from oddsift_core.series.timeline import Timeline
 from oddsift_core.storable import storable
 from oddsift_core.tables import Table
@@ -28,31 +32,56 @@ class Part:
     encoded: Encoded
     novelty: Novelty  # Empty for the fitted rows.
     cases: Cases
+    kinds: Keys
+    severities: Floats  # Empty unless the rows are readings over time.
     index: Index  # Of the rows that can be served,
     novel: Indices  # apart from these, which are always scored.
     timeline: Timeline | None
 
     @classmethod
     def of(cls, model: Model, batch: Batch, fitted: "Part | None" = None) -> Self:
-        cases = Cases.of(batch.keys, batch.may_lead)
+        timeline = Timeline.of(batch.groups, batch.seconds) if len(batch.groups) else None
+        keys, may_lead = batch.keys, np.ones(len(batch.keys), bool)
+        if timeline and (in_time := model.feature_map.in_time) and model.settings.group_duplicates:
+            keys, may_lead = episodes(timeline, batch.severities, in_time.lull, keys)
+            if fitted:
+                keys = _joined_to(fitted, timeline, batch.severities, keys, in_time.lull)
+        cases = Cases.of(keys, may_lead)
         leaders = cases.leaders()
         is_novel = np.zeros(len(leaders), bool)
         if fitted:
-            leaders = leaders[fitted.cases.leaders_for(batch.keys[leaders]) < 0]
+            leaders = leaders[fitted.cases.leaders_for(keys[leaders]) < 0]
             is_novel = batch.novelty.amounts[leaders] > 0
         return cls(
             first_row=len(fitted.encoded) if fitted else 0,
             encoded=batch.encoded,
             novelty=batch.novelty,
             cases=cases,
+            kinds=batch.kinds,
+            severities=batch.severities,
             index=Index.of(leaders[~is_novel], batch.cells, batch.encoded, model.first_scorer),
             novel=leaders[is_novel],
-            timeline=Timeline.of(batch.groups, batch.seconds) if len(batch.groups) else None,
+            timeline=timeline,
         )
 
     @property
     def span(self) -> slice:
         return slice(self.first_row, self.first_row + len(self.encoded))
+
+
+def _joined_to(
+    fitted: Part, timeline: Timeline, severities: Floats, keys: Keys, lull: float
+) -> Keys:
+    """Give an episode that goes on from the fitted rows the key that it has there."""
+    before = cast(Timeline, fitted.timeline)
+    odd_before = np.flatnonzero(fitted.severities[before.rows] > 1)
+    last_odd = dict(zip(before.groups[odd_before].tolist(), odd_before.tolist(), strict=True))
+    odd = np.flatnonzero(severities[timeline.rows] > 1)
+    for first in odd[np.unique(timeline.groups[odd], return_index=True)[1]]:
+        last = last_odd.get(timeline.groups[first])
+        if last is not None and 0 <= timeline.seconds[first] - before.seconds[last] <= lull:
+            keys[keys == keys[timeline.rows[first]]] = fitted.cases.keys_of(before.rows[[last]])[0]
+    return keys
 
 
 @storable
@@ -143,8 +172,45 @@ class Ranking:
         leaders[is_new] = np.where(earlier >= 0, earlier, appended.leaders_for(keys) + first_new)
         return leaders
 
-    def leader_of(self, row: int) -> int:
-        return int(self.leaders_of(np.array([row], np.int32))[0])
+    def case_sizes(self, rows: Indices) -> Indices:
+        keys = self._gather(rows, lambda part, own: part.cases.keys_of(own))
+        return reduce(np.add, [part.cases.sizes_for(keys) for part in self.parts])
+
+    def kinds(self, rows: Indices) -> Keys:
+        return self._gather(rows, lambda part, own: part.kinds[own])
+
+    def severities(self, rows: Indices) -> Floats:
+        return self._gather(rows, lambda part, own: part.severities[own])
+
+    @property
+    def is_series(self) -> bool:
+        return self.model.feature_map.in_time is not None
+
+    def peaks(self, events: Sequence[Event]) -> Indices:
+        """Return the row that best shows what each label was about."""
+        peaks = np.array([event.row for event in events], np.int32)
+        for number, event in enumerate(events if self.is_series else ()):
+            if event.others:
+                rows = np.array(event.rows, np.int32)
+                peaks[number] = rows[self.severities(rows).argmax()]
+        return peaks
+
+    def continued_episodes(self) -> Indices:
+        """Return the leaders of the fitted episodes that go on in appended rows."""
+        if len(self.parts) == 1 or not self.is_series:
+            return np.empty(0, np.int32)
+        fitted, appended = (part.cases for part in self.parts)
+        leaders = fitted.leaders_for(appended.keys_of(appended.leaders()))
+        return leaders[leaders >= 0]
+
+    def _gather(self, rows: Indices, read: Callable[[Part, Indices], NDArray[Any]]) -> NDArray[Any]:
+        fitted, last = self.parts[0], self.parts[-1]
+        if last is fitted:
+            return read(fitted, rows)
+        is_new = rows >= last.first_row
+        values = read(fitted, np.where(is_new, 0, rows))
+        values[is_new] = read(last, rows[is_new] - last.first_row)
+        return values
 
     def members(self, row: int) -> Indices:
         """Return every row of this row's case, the leader first."""

@@ -1,14 +1,26 @@
-"""Fitted objects as bytes: plain arrays and values in MessagePack, never a pickle."""
+"""Fitted objects as bytes: plain arrays and values in MessagePack, never a pickle.
+
+These bytes are a cache. Only the code that wrote them reads them, which `ALGORITHM` ensures.
+"""
 
 import dataclasses
+import hashlib
+from pathlib import Path
 from typing import Any, TypeVar, dataclass_transform
 
 import msgspec
 import numpy as np
 
-from oddsift_core.errors import OddsiftError
 
-FORMAT = 1
+def _digest_of_the_source() -> str:
+    """A version number that is raised by hand can be forgotten, and this cannot."""
+    digest = hashlib.sha256()
+    for path in sorted(Path(__file__).parent.rglob("*.py")):
+        digest.update(path.read_text("utf-8").encode())
+    return digest.hexdigest()[:12]
+
+
+ALGORITHM = _digest_of_the_source()
 _T = TypeVar("_T")
 _CLASSES: dict[str, type] = {}
 
@@ -17,8 +29,7 @@ _CLASSES: dict[str, type] = {}
 def storable(cls: type[_T]) -> type[_T]:
     """Make a frozen dataclass that `dump` and `load` accept.
 
-    Fields may hold arrays, plain values, lists, dicts and other storables. The names of the
-    class and its fields are part of the stored format.
+    Fields may hold arrays, plain values, lists, dicts and other storables.
     """
     if _CLASSES.setdefault(cls.__name__, cls) is not cls:
         raise TypeError(f"two storable classes are named {cls.__name__}")
@@ -26,20 +37,11 @@ def storable(cls: type[_T]) -> type[_T]:
 
 
 def dump(value: Any) -> bytes:
-    return msgspec.msgpack.encode([FORMAT, _flatten(value)])
+    return msgspec.msgpack.encode(_flatten(value))
 
 
 def load(data: bytes) -> Any:
-    version, value = msgspec.msgpack.decode(data)
-    check_format(version)
-    return _restore(value)
-
-
-def check_format(version: int) -> None:
-    if version > FORMAT:
-        raise OddsiftError(
-            f"This data has format {version}, and this oddsift reads up to {FORMAT}. Upgrade it."
-        )
+    return _restore(msgspec.msgpack.decode(data))
 
 
 def _flatten(value: Any) -> Any:

@@ -56,3 +56,15 @@ def test_a_damaged_archive_restores_nothing_and_an_empty_store_replaces_nothing(
     archive[0].write_bytes(data[:5000] + bytes(50) + data[5050:])
     assert "not a whole" in run("restore", archive[0], settings=target, status=1).output
     assert leftovers(target) == []
+
+
+def test_restoring_a_newer_backup_revokes_what_it_has_revoked(archive, embedded, tmp_path):
+    (path, key, _), target = archive, Settings(data_dir=tmp_path / "other")
+    run("backup", older := tmp_path / "older.zip", settings=embedded.services.settings)
+    embedded.services.keys.revoke("lead")
+    run("backup", path, settings=embedded.services.settings)
+    with AppClient(target, builds=False) as restored:
+        restored.key = key
+        for backup, status in ((older, 200), (path, 401), (older, 401)):
+            run("restore", backup, settings=target)
+            restored.call("GET", "/v1/datasets").expect(status)

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from oddsift_api.settings import Settings
 from tests.support.in_process import AppClient
 
 
@@ -14,9 +15,11 @@ from tests.support.in_process import AppClient
         {"Origin": "http://localhost:3000"},
         {"Origin": "null"},
         {"Sec-Fetch-Site": "cross-site"},
+        {"X-Forwarded-For": "203.0.113.9"},
+        {"Forwarded": "for=203.0.113.9"},
     ],
 )
-def test_without_a_key_other_sites_are_refused(embedded, headers):
+def test_without_a_key_other_sites_and_proxies_are_refused(embedded, headers):
     embedded.post("/v1/datasets", b"a\n1\n2\n", headers=headers).refused(403, "Without an API key")
     assert embedded.get("/v1/datasets")["total"] == 0
 
@@ -47,3 +50,11 @@ def test_off_loopback_there_is_no_access_without_a_key(settings):
         assert api.get("/v1/datasets")["total"] == 0
         assert api.services.keys.create_first() is None
         assert api.key not in repr(api.services.keys.stored())
+
+
+def test_a_store_that_is_emptied_does_not_open_the_server(redis_server):
+    with AppClient(Settings(redis_url=redis_server.url)) as api:
+        api.services.keys.create("lead", "admin")
+        api.call("GET", "/v1/datasets").refused(401)
+        redis_server.client.flushall()
+        api.call("GET", "/v1/datasets").refused(401)

@@ -111,13 +111,16 @@ def test_labels_in_a_column_reach_the_model_only_as_answers(api):
     api.post("/v1/sessions", {"dataset_id": dataset["id"], "label_column": "x0"}).refused(422, "x0")
 
 
-def test_a_correction_reaches_every_prior_label_on_identical_rows(embedded):
-    frame = pl.concat([cloud(), cloud()[:1]]).with_columns(
-        known=pl.Series(["yes", *[None] * 299, "yes"])
-    )
-    session = embedded.start(frame, label_column="known")
-    embedded.label(session, 1, FP)
-    assert embedded.get(session)["counts"] == {TP: 0, FP: 2, "skip": 0}
+@pytest.mark.parametrize(
+    ("cells", "positive"),
+    [(["Fraud", "fine"], " fraud"), ([1.0, 0.5], "1.0"), ([1, 2], "1.0"), (["yes", "no"], "Yes")],
+)
+def test_positive_values_match_as_people_would(embedded, cells, positive):
+    dataset = embedded.upload(cloud().with_columns(known=pl.Series([*cells, *[None] * 298])))
+    session = embedded.start(dataset, label_column="known", positive_values=[positive])
+    assert [each["label"] for each in embedded.get(f"{session}/labels")["items"]] == [TP, FP]
+    request = {"dataset_id": dataset["id"], "label_column": "known", "positive_values": ["10"]}
+    embedded.post("/v1/sessions", request).refused(422, "'10'", "nowhere")
 
 
 def test_a_session_starts_from_anothers_labels(api):

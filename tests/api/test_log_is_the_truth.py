@@ -34,25 +34,28 @@ def test_the_state_always_equals_a_replay_of_the_log(api, settings, monkeypatch)
         def __init__(self):
             super().__init__()
             self.session = api.start(dataset)
-            self.labels, self.claimed, self.sent = {}, set(), []
+            self.labels, self.claimed, self.sent, self.earlier = {}, set(), [], []
 
         def expect(self, row, label):
-            if (
-                "skip" in (label, self.labels.get(case_of(row)))
-                and self.labels.get(case_of(row)) != label
-            ):
-                self.labels.pop(case_of(row), None)
+            """Return whether the label changes."""
+            before = self.labels.get(case_of(row))
+            if before == label or (before and label == "skip"):
+                return False
+            if before == "skip":
+                del self.labels[case_of(row)]
             self.labels[case_of(row)] = label
             self.claimed.discard(case_of(row))
+            return True
 
         @rule(worker=WORKER, row=ROW, label=LABEL)
         def label(self, worker, row, label):
-            is_change = self.labels.get(case_of(row)) != label
+            before = dict(self.labels)
+            is_change = self.expect(row, label)
+            self.earlier += [before] * is_change
             request = ({"row_id": row, "label": label}, {"Idempotency-Key": str(len(self.sent))})
             reply = workers[worker].post(f"{self.session}/labels", request[0], headers=request[1])
             reply.expect(201 if is_change else 200)
-            self.expect(row, label)
-            self.sent += [request] * is_change
+            self.sent.append(request)
 
         @rule(worker=WORKER, pick=st.integers(0, 99))
         def repeat_an_old_request(self, worker, pick):
@@ -64,11 +67,19 @@ def test_the_state_always_equals_a_replay_of_the_log(api, settings, monkeypatch)
         def label_many(self, worker, labels):
             body = {"labels": [{"row_id": row, "label": label} for row, label in labels]}
             workers[worker].post(f"{self.session}/labels/batch", body).expect(200)
-            for row, label in labels:
-                self.expect(row, label)
+            before = dict(self.labels)
+            self.earlier += [before] * (True in [self.expect(*each) for each in labels])
+
+        @rule(worker=WORKER)
+        def undo(self, worker):
+            workers[worker].post(f"{self.session}/undo").expect(200 if self.earlier else 404)
+            if self.earlier:
+                self.labels = self.earlier.pop()
+                self.claimed -= self.labels.keys()
 
         @rule(worker=WORKER, row=ROW)
-        def undo(self, worker, row):
+        def take_back(self, worker, row):
+            self.earlier += [dict(self.labels)] * (case_of(row) in self.labels)
             had_label = self.labels.pop(case_of(row), None)
             workers[worker].delete(f"{self.session}/labels/{row}").expect(200 if had_label else 404)
 

@@ -74,14 +74,6 @@ def test_a_change_in_a_constant_column_or_a_new_category_is_noticed(embedded):
     }
 
 
-def test_a_new_copy_of_a_labelled_row_is_covered_by_its_label(embedded):
-    session = embedded.start(cloud(20))
-    embedded.label(session, 1, FP)
-    append(embedded, session, pl.concat([cloud(20)[:2], cloud(1, seed=5), cloud(1, seed=5)]))
-    items = {i["row_id"]: i["row_ids"] for i in embedded.get(f"{session}/next", limit=99)["items"]}
-    assert (len(items), items["2"], items["23"]) == (20, ["2", "22"], ["23", "24"])
-
-
 def test_an_append_is_all_or_nothing_and_safe_to_retry(api):
     frame = invoices(300)[0]
     session, once = api.start(frame[:200]), {"Idempotency-Key": "k"}

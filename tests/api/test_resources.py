@@ -111,3 +111,21 @@ def test_a_table_in_which_nothing_varies_gets_no_session(embedded):
     dataset = embedded.upload("a,b\n" + "4,2\n" * 9)
     embedded.post("/v1/sessions", {"dataset_id": dataset["id"]}).refused(422, "Nothing varies")
     assert embedded.get("/v1/sessions")["total"] == 0
+
+
+def test_location_keeps_the_prefix_that_a_proxy_serves_under(embedded):
+    def location(prefix):
+        return embedded.post("/v1/datasets", FILE, headers={"X-Forwarded-Prefix": prefix}).headers[
+            "Location"
+        ]
+
+    embedded.key = embedded.services.keys.create("lead", "admin")
+    assert location("/tools/oddsift/").startswith("/tools/oddsift/v1/datasets/ds_")
+    assert location("//elsewhere.example").startswith("/v1/datasets/ds_")
+
+
+def test_the_embedded_stores_files_are_private(embedded):
+    embedded.start(FILE)
+    files = list(embedded.services.settings.data_dir.iterdir())
+    assert "queue.db" in [file.name for file in files]
+    assert not any(file.stat().st_mode & 0o077 for file in files)

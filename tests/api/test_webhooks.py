@@ -38,15 +38,17 @@ def github(secret, reference, word, at, action="labeled", remaining=(), as_form=
     return body, {"X-Hub-Signature-256": signature, "X-GitHub-Delivery": str(uuid.uuid4())}
 
 
-def jira(secret, reference, word, at, change=None):
+def jira(secret, reference, word, at, change=None, kind=None):
     fields = {"labels": [reference], "resolution": word and {"name": word}}
     body = json.dumps(
         {
             "timestamp": int(at.timestamp() * 1000),
-            "webhookEvent": "jira:issue_updated",
+            "webhookEvent": kind or "jira:issue_updated",
             "user": {"displayName": "ops"},
             "issue": {"key": "OPS-5", "fields": fields},
-            "changelog": {"items": [change or {"field": "resolution", "toString": word}]},
+            "changelog": None
+            if kind
+            else {"items": [change or {"field": "resolution", "toString": word}]},
         }
     )
     signature = f"sha256={mac(secret, body).hex()}"
@@ -72,13 +74,13 @@ def zendesk(secret, *event):
     }
 
 
-def pagerduty(secret, reference, word, at):
+def pagerduty(secret, reference, word, at, changed="oddsift_verdict"):
     fields = {"oddsift_reference": reference, "oddsift_verdict": word}
     data = {
         "type": "incident_field_values",
         "incident": {"html_url": "https://pagerduty.example/incidents/5"},
         "custom_fields": [{"name": name, "value": value} for name, value in fields.items()],
-        "changed_custom_fields": [{"name": "oddsift_verdict", "value": None}],
+        "changed_custom_fields": [{"name": changed, "value": None}],
     }
     body = json.dumps(
         {"event": {"occurred_at": at.isoformat(), "agent": {"summary": "ops"}, "data": data}}
@@ -215,6 +217,47 @@ def test_reopening_a_jira_issue_takes_its_verdict_back_and_other_edits_do_nothin
     assert desk.outcome("Done", 2, change={"field": "summary"}) == "ignored"
     assert desk.outcome(None, 3, change={"field": "resolution", "fromString": "Done"}) == "recorded"
     assert desk.labels() == []
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_ticket_that_repeats_its_verdict_does_not_undo_a_correction(embedded, preset):
+    desk = Desk(embedded, preset)
+    assert desk.outcome(TP, 1) == "recorded"
+    embedded.label(desk.session, desk.item["row_id"], FP, decided_at="2025-01-03T00:00:00Z")
+    assert (desk.outcome(TP, 3), desk.labels()) == ("unchanged", [FP])
+    assert [desk.outcome(FP, 4), desk.outcome(TP, 5)] == ["unchanged", "recorded"]
+
+
+@pytest.mark.parametrize(
+    ("preset", "event"),
+    [
+        ("jira", {"kind": "comment_created"}),
+        ("jira", {"kind": "jira:issue_updated"}),
+        ("jira", {"kind": "jira:issue_deleted"}),
+        (
+            "jira",
+            {"change": {"field": "labels", "fromString": "oddsift-1", "toString": "oddsift-1 x"}},
+        ),
+        ("pagerduty", {"changed": "region"}),
+    ],
+)
+def test_an_event_that_changes_something_else_is_no_verdict(embedded, preset, event):
+    desk = Desk(embedded, preset)
+    embedded.label(desk.session, desk.item["row_id"], FP, decided_at="2025-01-01T00:00:00Z")
+    assert (desk.outcome(TP, 3, **event), desk.labels()) == ("ignored", [FP])
+
+
+def test_a_verdict_may_go_and_come_back_within_one_minute(embedded):
+    desk = Desk(embedded, "zendesk")
+    assert [desk.outcome(word, 1) for word in (TP, FP, TP)] == ["recorded"] * 3
+    assert desk.labels() == [TP]
+
+
+def test_an_event_from_the_future_blocks_nothing(embedded):
+    desk = Desk(embedded, "bearer")
+    assert desk.outcome(TP, 30_000) == "recorded"
+    now = datetime.now(UTC).isoformat()
+    assert embedded.label(desk.session, desk.item["row_id"], FP, decided_at=now)["replaced"] == TP
 
 
 def test_an_event_must_name_exactly_one_row_of_this_session(embedded):

@@ -56,7 +56,7 @@ def test_the_truth_never_reaches_the_model(tmp_path):
 @pytest.mark.parametrize(
     ("truth", "options", "cause"),
     [
-        (pl.lit("maybe"), [], "'maybe', which is not a known label"),
+        (pl.lit("maybe"), [], "'maybe' is not a known label"),
         (pl.lit(0), [], "no row as an anomaly"),
         (pl.lit(1), ["--strategy", "magic"], "Unknown strategy 'magic'"),
         (pl.lit(1), ["--output", "no/such/folder.csv"], "missing or read-only"),

@@ -1,9 +1,7 @@
-import msgspec
 import numpy as np
 import pytest
 
 from oddsift_core import storable
-from oddsift_core.errors import OddsiftError
 
 
 def test_text_that_looks_like_a_tag_stays_text():
@@ -14,8 +12,3 @@ def test_text_that_looks_like_a_tag_stays_text():
 @pytest.mark.parametrize("array", [np.eye(3).T[:, :2], np.empty((4, 0), np.int8), np.ones(2, bool)])
 def test_arrays_keep_their_type_shape_and_values(array):
     np.testing.assert_array_equal(storable.load(storable.dump(array)), array, strict=True)
-
-
-def test_a_newer_format_is_refused_and_not_misread():
-    with pytest.raises(OddsiftError, match="Upgrade"):
-        storable.load(msgspec.msgpack.encode([storable.FORMAT + 1, 0]))

@@ -57,26 +57,28 @@ def hosts(servers):
 
 def _standalone(topology):
     topology.nodes = [topology.node()]
-    return f"rediss://:{ENCODED}@{hosts(topology.nodes)}/3"
+    topology.query += "&db=3"
+    return f"rediss://:{ENCODED}@{hosts(topology.nodes)}"
 
 
-def _sentinel(topology):
+def _sentinel(topology, replicas=1):
     primary = topology.node(*_QUICK_SYNC)
-    replica = topology.node(*_QUICK_SYNC, "--replicaof", "127.0.0.1", primary.port)
-    topology.nodes = [primary, replica]
+    following = [*_QUICK_SYNC, "--replicaof", "127.0.0.1", primary.port]
+    topology.nodes = [primary, *(topology.node(*following) for _ in range(replicas))]
     topology.wait_for_replicas()
     settings = f"""sentinel monitor main 127.0.0.1 {primary.port} 1
         sentinel auth-pass main {PASSWORD}
         sentinel down-after-milliseconds main 1500
         sentinel failover-timeout main 4000
     """
-    sentinel = topology.node("--sentinel", settings=settings)
+    sentinel = topology.sentinel = topology.node("--sentinel", settings=settings)
     eventually(
-        lambda: any(
-            each["master-link-status"] == "ok" for each in sentinel.client.sentinel_slaves("main")
+        lambda: (
+            [each["master-link-status"] for each in sentinel.client.sentinel_slaves("main")]
+            == ["ok"] * replicas
         )
     )
-    topology.query += f"&sentinel_password={ENCODED}"
+    topology.query += f"&sentinel_username=default&sentinel_password={ENCODED}"
     return f"rediss+sentinel://:{ENCODED}@{hosts([sentinel])}/main"
 
 
@@ -106,8 +108,8 @@ KINDS = {"standalone": _standalone, "sentinel": _sentinel, "cluster": _cluster}
 
 
 @contextmanager
-def topology_of(kind, folder):
+def topology_of(kind, folder, **options):
     with ExitStack() as stack:
         topology = Topology(folder, stack)
-        topology.url = KINDS[kind](topology) + topology.query
+        topology.url = KINDS[kind](topology, **options) + topology.query
         yield topology

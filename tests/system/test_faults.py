@@ -9,7 +9,6 @@ import pytest
 
 from oddsift_api.services import Services
 from oddsift_api.settings import Settings
-from tests.support.in_process import AppClient
 from tests.support.leftovers import leftovers
 from tests.support.load import ROWS, Load
 from tests.support.programs import eventually
@@ -76,6 +75,8 @@ def test_a_killed_or_full_redis(serve, tmp_path):
         with loaded(server) as load:
             redis.kill()
             eventually(lambda: 503 in load.refusals)
+            eventually(lambda: server.output.count("oddsift_api.services.janitor") > 1)
+            assert "Traceback" not in server.output
             redis.start()
             load.wait_for_everyone()
 
@@ -127,17 +128,3 @@ def test_each_topology_serves_over_tls_and_survives_losing_a_primary(serve, tmp_
         load.check()
         assert server.client().top(server.client().start(cloud()))
         assert "p%40ss" not in server.output and "p@ss" not in server.output
-
-
-def test_a_label_is_acknowledged_only_once_a_replica_has_it(tmp_path):
-    with (
-        topology_of("sentinel", tmp_path) as topology,
-        AppClient(Settings(redis_url=topology.url)) as api,
-    ):
-        session, replica = api.start(cloud()), topology.nodes[1]
-        label = {"row_id": "1", "label": "skip"}
-        replica.process.send_signal(signal.SIGSTOP)
-        for _ in range(2):
-            api.post(f"{session}/labels", label).refused(503, "replica")
-        replica.process.send_signal(signal.SIGCONT)
-        assert api.post(f"{session}/labels", label).expect(200)["version"] == 1

@@ -4,11 +4,15 @@ import os
 import re
 import shlex
 import signal
+import socket
 import subprocess
 import sys
+import time
+from contextlib import ExitStack
 
 import pytest
 
+from oddsift_api.cli import web_server
 from oddsift_api.errors import UnsafeStoreError
 from oddsift_api.store.redis import RedisStore
 from tests.support.client import HttpClient
@@ -90,3 +94,50 @@ def test_an_over_long_query_is_refused_as_a_problem(serve):
     reply = client.call("GET", "/v1/sessions", dataset_id="x" * 4100)
     reply.refused(422, "4094 bytes")
     assert reply.headers["Content-Type"] == "application/problem+json"
+
+
+def test_stalled_clients_hold_no_one_up_and_a_slow_upload_succeeds(serve):
+    server = serve()
+    head = b"POST /v1/datasets HTTP/1.1\r\nHost: localhost\r\nContent-Length: 20\r\n\r\n"
+    with ExitStack() as stack:
+        connections = [
+            stack.enter_context(socket.create_connection(("127.0.0.1", server.port), timeout=60))
+            for _ in range(61)
+        ]
+        for number, connection in enumerate(connections):
+            connection.sendall(head[:30] if number % 2 else head + b"a,b\n")
+        for line in (b"1,2\n", b"3,4\n", b"5,7\n", b"8,9\n"):
+            time.sleep(0.3)
+            connections[0].sendall(line)
+        assert connections[0].recv(100).startswith(b"HTTP/1.1 201")
+        assert server.client().get("/v1/datasets")["total"] == 1
+
+
+def test_a_client_that_trickles_is_dropped():
+    near, far = socket.socketpair()
+    with web_server.PacedSocket(fileno=near.detach()) as paced, far:
+        paced.patience = 0.05
+        far.sendall(b"G")
+        assert paced.recv(10) == b"G"
+        with pytest.raises(ConnectionResetError):
+            paced.recv(10)
+        assert far.recv(10) == b""
+
+
+def test_a_refused_body_leaves_the_connection_as_the_reply_says(serve):
+    client = serve().client()
+    reply = client.post("/v1/datasets", b"x" * 200_000, colour="red")
+    assert (reply.status, reply.headers["Connection"]) == (422, "keep-alive")
+    assert client.get("/healthz")
+    reply = client.post("/v1/datasets", b"", headers={"Content-Length": str(2**31)})
+    assert (reply.status, reply.headers["Connection"]) == (413, "close")
+
+
+def test_kernels_compile_where_numba_can_keep_no_cache(tmp_path):
+    (tmp_path / "doubling.py").write_text(
+        "from oddsift_core.jit import kernel\n"
+        "@kernel\ndef double(n: int) -> int: return 2 * n\nassert double(2) == 4"
+    )
+    (tmp_path / "__pycache__").touch()  # A file in the way stops even root.
+    environment = clean_environment(HOME="/dev/null", XDG_CACHE_HOME="/dev/null")
+    subprocess.run([sys.executable, "doubling.py"], cwd=tmp_path, env=environment, check=True)

@@ -38,7 +38,7 @@ def review(
 ) -> None:
     """Review a table in the terminal. The same file and options resume where you stopped."""
     from oddsift_api.cli.review_loop import review_in_terminal
-    from oddsift_api.services.idempotency import digest_of, file_digest
+    from oddsift_api.services.idempotency import digest_of
     from oddsift_core.labels import LABELS
 
     chosen, output = output, output or file.with_name(f"{file.stem}-labels.csv")
@@ -49,14 +49,14 @@ def review(
         )
     with progress_bar() as progress, file.open("rb") as source:
         task = progress.add_task(f"Reading {file.name}", total=None)
-        key = digest_of(file_digest(source), read_options, file.name)
-        source.seek(0)
-        dataset = services.datasets.create(source, read_options, name=file.name, request_key=key)
+        dataset = services.datasets.create(
+            source, read_options, name=file.name, keyed_by_content=True
+        )
         progress.update(task, description="Building the model", total=1)
         session_id = services.sessions.create_now(
             dataset.id,
             lambda share: progress.update(task, completed=share),
-            request_key=digest_of(key, choices),
+            request_key=digest_of(dataset.request_digest, choices),
             **choices,
         )
     # Another version of the file has a session of its own, whose labels must not be replaced.

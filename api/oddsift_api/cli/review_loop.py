@@ -10,11 +10,13 @@ from rich.table import Table
 from rich.text import Text
 
 from oddsift_api.cli.terminal import plain
+from oddsift_api.errors import NotFoundError
 from oddsift_api.services import Services
-from oddsift_api.services.labelling import Verdict
 from oddsift_api.services.records import DatasetInfo
 from oddsift_api.services.serving import next_rows
+from oddsift_core.errors import ConflictError
 from oddsift_core.labels import Label
+from oddsift_core.verdicts import Verdict
 from oddsift_core.wording import count_of, shown
 
 _LABELS: dict[str, Label] = {"t": "true_positive", "f": "false_positive", "s": "skip"}
@@ -30,20 +32,23 @@ def review_in_terminal(services: Services, session_id: str, dataset: DatasetInfo
     while True:
         with services.live.open(session_id) as live:
             item = next(iter(next_rows(live, 1)["items"]), None)
-            last = next(reversed(live.review.ledger.in_force.values()), None)
         console.clear()
         console.print(_screen(services, session_id, dataset, item, said, console.height))
         key = _read_key()
         if key == "q":
             return
-        if key == "u" and last:
-            services.labelling.take_back(session_id, last.row_id, None)
-            said = f"Took back the label of row {last.row_id}."
-        elif key in _LABELS and item:
-            services.labelling.record(
-                session_id, [Verdict(row_id=item["row_id"], label=_LABELS[key])]
-            )
-            said = f"Row {item['row_id']}: {_LABELS[key].replace('_', ' ')}."
+        try:
+            if key == "u":
+                restored = services.labelling.undo(session_id, None)["restored"]
+                said = " ".join(f"Took back the label of row {e.row_id}." for e in restored[:3])
+            elif item:
+                verdict = Verdict(row_id=item["row_id"], label=_LABELS[key], expected=None)
+                services.labelling.record(session_id, [verdict])
+                said = f"Row {item['row_id']}: {_LABELS[key].replace('_', ' ')}."
+        except NotFoundError:
+            said = "There is nothing to undo."
+        except ConflictError:
+            said = "Someone else labelled that row meanwhile, and their label stands."
 
 
 def _read_key() -> str:
@@ -82,6 +87,8 @@ def _screen(
 
 def _row(item: dict[str, Any], room: int) -> list[RenderableType]:
     covers = f"  one label covers {item['row_count']:,} rows" * (item["row_count"] > 1)
+    if item["differing_columns"]:
+        covers += f", which differ in {', '.join(item['differing_columns'])}"
     typical = {reason["column"]: reason["typical"] for reason in item["reasons"]}
     names = list(dict.fromkeys([*typical, *item["values"]]))
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)

@@ -1,5 +1,6 @@
 """What all routes share: how they are declared, how they read input, and the services."""
 
+import re
 from collections.abc import Callable, Sequence
 from http import HTTPStatus
 from typing import Any, ClassVar, Literal, TypeVar
@@ -19,6 +20,7 @@ from oddsift_core.errors import InvalidInputError
 _View = TypeVar("_View", bound=Callable[..., Any])
 Access = Role | Literal["public"]
 _MOST_PROBLEMS = 5
+_PREFIX = re.compile(r"(/[\w.~-]+)+", re.ASCII)
 _IDEMPOTENCY_KEY = {
     "name": "Idempotency-Key",
     "in": "header",
@@ -38,10 +40,21 @@ def caller() -> str | None:
     return name
 
 
+def located(path: str) -> dict[str, str]:
+    """Return the Location header of a path, under the prefix at which the API is mounted."""
+    forwarded = request.headers.get("X-Forwarded-Prefix", "").rstrip("/")
+    prefix = request.script_root or (forwarded if _PREFIX.fullmatch(forwarded) else "")
+    return {"Location": prefix + path}
+
+
 def request_key() -> str | None:
     """Return the Idempotency-Key, scoped to the caller so that two cannot collide."""
     sent = request.headers.get("Idempotency-Key")
     return digest_of(caller(), sent) if sent else None
+
+
+class OptionalBody(ma.Schema):
+    """A body that may be left out."""
 
 
 class _Parser(FlaskParser):
@@ -49,6 +62,8 @@ class _Parser(FlaskParser):
 
     def load_json(self, req: Request, schema: ma.Schema) -> Any:
         """Read JSON whatever the content type says, since `curl -d` calls it a form."""
+        if isinstance(schema, OptionalBody) and not req.get_data():
+            return {}
         try:
             return msgspec.json.decode(req.get_data())
         except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
@@ -106,7 +121,8 @@ class Blueprint(flask_smorest.Blueprint):
 
     def arguments(self, schema: type[ma.Schema], **options: Any) -> Any:
         """Given a class, webargs would build the schema again for every request."""
-        return super().arguments(schema(), **options)
+        required = not issubclass(schema, OptionalBody)
+        return super().arguments(schema(), required=required, **options)
 
     def _prepare_arguments_doc(self, doc: Any, doc_info: Any, **context: Any) -> Any:
         """Add hand-written parameters to the generated ones, which they would replace."""

@@ -6,7 +6,7 @@ import marshmallow as ma
 from flask import jsonify
 from marshmallow import fields, validate
 
-from oddsift_api.routes.blueprint import Blueprint, request_key, services
+from oddsift_api.routes.blueprint import Blueprint, located, request_key, services
 from oddsift_api.routes.fields import PageQuery, Row, about, choice, integer, page_of
 from oddsift_api.routes.uploads import FILE_BODY, uploaded_file
 from oddsift_api.services.dataset_view import SAMPLE_ROWS
@@ -100,7 +100,7 @@ def upload_dataset(query: dict[str, Any]) -> Any:
         dataset = services().datasets.create(
             file, ReadOptions(**query), name=name or file_name, request_key=request_key()
         )
-    return dataset, {"Location": f"/v1/datasets/{dataset.id}"}
+    return dataset, located(f"/v1/datasets/{dataset.id}")
 
 
 @blueprint.operation("GET", "", access="read")

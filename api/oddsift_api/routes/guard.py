@@ -12,6 +12,10 @@ from oddsift_api.services.keys import ROLES
 from oddsift_core.errors import InvalidInputError
 
 _FOR_ACCESS = "Create a key with `oddsift keys create` to allow that."
+_PROXY_HEADERS = [
+    *("Forwarded", "Via", "X-Real-IP", "CF-Connecting-IP", "True-Client-IP"),
+    *(f"X-Forwarded-{part}" for part in ("For", "Host", "Proto", "Server", "Prefix")),
+]
 
 
 @lru_cache(64)
@@ -44,7 +48,7 @@ def guard() -> None:
 
 
 def _require_local_caller() -> None:
-    """Without a key, keep out the web pages that the user's browser has open."""
+    """Without a key, keep out proxies, and the web pages that the user's browser has open."""
     environ = request.environ
     host = environ.get("HTTP_HOST", "")
     name = re.sub(r":\d*$", "", host).strip("[]").lower()
@@ -52,6 +56,11 @@ def _require_local_caller() -> None:
         raise ForbiddenError(
             f"Without an API key this server answers only as localhost, not as {host!r}. "
             + _FOR_ACCESS
+        )
+    if proxied := next((name for name in _PROXY_HEADERS if name in request.headers), None):
+        raise ForbiddenError(
+            "Without an API key this server refuses requests that come through a proxy, as the "
+            f"{proxied} header shows. {_FOR_ACCESS}"
         )
     same_origin = environ.get("HTTP_ORIGIN", f"http://{host}") == f"http://{host}"
     if not same_origin or environ.get("HTTP_SEC_FETCH_SITE") in ("cross-site", "same-site"):

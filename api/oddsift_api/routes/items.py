@@ -81,6 +81,12 @@ class Item(Row, Scored):
     row_ids = fields.List(
         fields.String(), required=True, metadata=about(f"The first {MOST_LISTED_IDS}.", ["17"])
     )
+    shared_columns = fields.List(
+        fields.String(), required=True, metadata=about("Of several rows: where they all agree.")
+    )
+    differing_columns = fields.List(
+        fields.String(), required=True, metadata=about("Of several rows: where they differ.")
+    )
     episode = fields.Nested(
         Episode, required=True, allow_none=True, metadata=about("Only for readings over time.")
     )

@@ -6,14 +6,15 @@ from typing import Any, get_args
 import marshmallow as ma
 from flask import jsonify
 from marshmallow import fields, validate
-from msgspec.structs import asdict
 
-from oddsift_api.routes.blueprint import Blueprint, caller, request_key, services
-from oddsift_api.routes.fields import PageQuery, RowId, about, choice, page_of, paged, text
+from oddsift_api.routes.blueprint import Blueprint, OptionalBody, caller, request_key, services
+from oddsift_api.routes.fields import PageQuery, RowId, about, choice, page_of, text
 from oddsift_api.routes.items import STATES, Item
-from oddsift_api.services.labelling import Outcome, Verdict
+from oddsift_api.services.labelling import Caller
 from oddsift_api.services.priors import MOST_LABELS
-from oddsift_core.labels import LABELS, Source
+from oddsift_core.labels import LABELS
+from oddsift_core.log import Source
+from oddsift_core.verdicts import Outcome, Verdict
 
 blueprint = Blueprint("labels", __name__, url_prefix="/v1/sessions", description=__doc__)
 
@@ -21,12 +22,19 @@ blueprint = Blueprint("labels", __name__, url_prefix="/v1/sessions", description
 class NewLabel(ma.Schema):
     row_id = RowId(required=True)
     label = choice(LABELS, "A skip sets the row aside and teaches nothing.", required=True)
+    expected = choice(
+        LABELS,
+        "The label that you believe the row has, or null for none. Any other is a 409.",
+        allow_none=True,
+    )
     reviewer = text(200, "The API key's name by default.")
     note = text(10_000)
     reference = text(500, "Such as a ticket's number.")
     decided_at = fields.AwareDateTime(
         default_timezone=UTC,
-        metadata=about("For a verdict that arrives late. One decided later stands."),
+        metadata=about(
+            "For a verdict that arrives late. One decided later stands. A future time is now."
+        ),
     )
 
 
@@ -36,9 +44,13 @@ class NewLabels(ma.Schema):
     )
 
 
+class Undo(OptionalBody):
+    reviewer = text(200, "Whose last decision to take back. The API key's name by default.")
+
+
 class Progress(ma.Schema):
     version = fields.Integer(required=True, metadata=about(example=12))
-    state = choice(STATES, required=True)
+    state = choice([*STATES, "building"], required=True)
     next = fields.Nested(Item, required=True, allow_none=True, metadata=about("The new top row."))
 
 
@@ -46,12 +58,32 @@ class LabelReply(Progress):
     row_id = fields.String(required=True, metadata=about(example="17"))
     label = choice(LABELS, required=True)
     outcome = choice(get_args(Outcome), required=True)
+    replaced = choice(LABELS, "The other label that the row had.", required=True, allow_none=True)
+    replaced_reviewer = fields.String(
+        required=True, allow_none=True, metadata=about("Who gave it.")
+    )
+
+
+class RowLabel(ma.Schema):
+    row_id = fields.String(required=True, metadata=about(example="17"))
+    label = choice(LABELS, required=True, allow_none=True)
+    reviewer = fields.String(required=True, allow_none=True)
+
+
+class UndoReply(Progress):
+    restored = fields.List(
+        fields.Nested(RowLabel), required=True, metadata=about("Each row, with its earlier label.")
+    )
+    kept = fields.List(
+        fields.Nested(RowLabel), required=True, metadata=about("Changed by others since, and left.")
+    )
 
 
 class BatchReply(Progress):
     recorded = fields.Integer(required=True, metadata=about("Labels that were new or corrected."))
+    replaced = fields.Integer(required=True, metadata=about("Those of them that were corrected."))
     unchanged = fields.Integer(required=True)
-    superseded = fields.Integer(required=True, metadata=about("Older than the row's verdict."))
+    superseded = fields.Integer(required=True, metadata=about("Older than its verdict, or a skip."))
 
 
 class Label(ma.Schema):
@@ -63,6 +95,8 @@ class Label(ma.Schema):
     source = choice(get_args(Source), required=True)
     recorded_at = fields.DateTime(required=True)
     decided_at = fields.DateTime(required=True, allow_none=True)
+    row_count = fields.Integer(required=True, metadata=about("Rows that it covers.", 1))
+    row_ids = fields.List(fields.String(), required=True, metadata=about("The first 100.", ["17"]))
 
 
 class LabelInForce(Label):
@@ -72,6 +106,12 @@ class LabelInForce(Label):
 class Change(Label):
     version = fields.Integer(required=True, metadata=about("The version that it made.", 12))
     label = fields.String(required=True, allow_none=True, metadata=about("Null: taken back."))
+    key = fields.String(required=True, allow_none=True, metadata=about("The API key's name."))
+    undoes = fields.Integer(
+        required=True,
+        allow_none=True,
+        metadata=about("For an undo, the version that it took back."),
+    )
 
 
 class LabelQuery(PageQuery):
@@ -98,10 +138,17 @@ def _verdicts(bodies: list[dict[str, Any]]) -> list[Verdict]:
 @blueprint.alt_response(200, schema=LabelReply, success=True, description="Nothing to change.")
 def create_label(body: dict[str, Any], session_id: str) -> Any:
     """Label a row, or correct its label, and get the next row"""
-    reply = services().labelling.record(session_id, _verdicts([body]), request_key())
-    [outcome] = reply.pop("outcomes")
-    about_label = {"row_id": body["row_id"], "label": body["label"], "outcome": outcome}
-    response = jsonify(about_label | reply)
+    [(outcome, replaced)], progress = services().labelling.record(
+        session_id, _verdicts([body]), Caller(caller(), request_key())
+    )
+    response = jsonify(
+        row_id=body["row_id"],
+        label=body["label"],
+        outcome=outcome,
+        replaced=replaced and replaced.label,
+        replaced_reviewer=replaced and replaced.reviewer,
+        **progress,
+    )
     response.status_code = 201 if outcome == "recorded" else 200
     return response
 
@@ -113,9 +160,22 @@ def create_label(body: dict[str, Any], session_id: str) -> Any:
 @blueprint.response(200, BatchReply)
 def create_labels(body: dict[str, Any], session_id: str) -> Any:
     """Label many rows, in order: all of them or none"""
-    reply = services().labelling.record(session_id, _verdicts(body["labels"]), request_key())
-    outcomes = reply.pop("outcomes")
-    return reply | {outcome: outcomes.count(outcome) for outcome in get_args(Outcome)}
+    results, progress = services().labelling.record(
+        session_id, _verdicts(body["labels"]), Caller(caller(), request_key())
+    )
+    outcomes = [result.outcome for result in results]
+    counts = {outcome: outcomes.count(outcome) for outcome in get_args(Outcome)}
+    return progress | counts | {"replaced": sum(bool(result.replaced) for result in results)}
+
+
+@blueprint.operation("POST", "/<session_id>/undo", access="review", errors=[409], idempotent=True)
+@blueprint.arguments(Undo, as_kwargs=True, example={"reviewer": "day-shift"})
+@blueprint.response(200, UndoReply)
+def undo_decision(session_id: str, reviewer: str | None = None) -> Any:
+    """Take back a reviewer's last decision, whole, and restore what it replaced"""
+    return services().labelling.undo(
+        session_id, reviewer or caller(), Caller(caller(), request_key())
+    )
 
 
 @blueprint.operation("GET", "/<session_id>/labels", access="read", errors=[409])
@@ -123,7 +183,7 @@ def create_labels(body: dict[str, Any], session_id: str) -> Any:
 @blueprint.response(200, page_of(LabelInForce))
 def list_labels(session_id: str, label: list[str], values: bool, limit: int, offset: int) -> Any:
     """List the labels in force, oldest first"""
-    return services().labelling.in_force(session_id, label, slice(offset, offset + limit), values)
+    return services().history.in_force(session_id, label, slice(offset, offset + limit), values)
 
 
 @blueprint.operation("DELETE", "/<session_id>/labels/<text:row_id>", access="review", errors=[409])
@@ -131,7 +191,9 @@ def list_labels(session_id: str, label: list[str], values: bool, limit: int, off
 @blueprint.response(200, Progress)
 def delete_label(session_id: str, row_id: str, reviewer: str | None = None) -> Any:
     """Take a label back, or bring back a skipped row"""
-    return services().labelling.take_back(session_id, row_id, reviewer or caller())
+    return services().labelling.take_back(
+        session_id, row_id, reviewer or caller(), Caller(caller())
+    )
 
 
 @blueprint.operation("GET", "/<session_id>/history", access="read", errors=[409])
@@ -139,5 +201,4 @@ def delete_label(session_id: str, row_id: str, reviewer: str | None = None) -> A
 @blueprint.response(200, page_of(Change))
 def list_history(session_id: str, limit: int, offset: int, row_id: str | None = None) -> Any:
     """List every change to the labels, oldest first"""
-    page = paged(services().labelling.history(session_id, row_id), limit, offset)
-    return page | {"items": [asdict(event) | {"version": n} for n, event in page["items"]]}
+    return services().history.changes(session_id, row_id, slice(offset, offset + limit))

@@ -9,7 +9,7 @@ from werkzeug.exceptions import HTTPException
 
 from oddsift_api import errors
 from oddsift_api.routes.fields import about
-from oddsift_core.errors import InvalidInputError, OddsiftError, TooLargeError
+from oddsift_core.errors import ConflictError, InvalidInputError, OddsiftError, TooLargeError
 
 MEDIA_TYPE = "application/problem+json"
 _RETRY = {"Retry-After": "1"}
@@ -18,7 +18,7 @@ _REPLIES: dict[type, tuple[int, dict[str, str]]] = {
     errors.UnauthorizedError: (401, {"WWW-Authenticate": "Bearer"}),
     errors.ForbiddenError: (403, {}),
     errors.NotFoundError: (404, {}),
-    errors.ConflictError: (409, {}),
+    ConflictError: (409, {}),
     errors.BuildingError: (409, _RETRY),
     TooLargeError: (413, {}),
     InvalidInputError: (422, {}),

@@ -5,7 +5,7 @@ from typing import Any
 import marshmallow as ma
 from marshmallow import fields
 
-from oddsift_api.routes.blueprint import Blueprint, request_key, services
+from oddsift_api.routes.blueprint import Blueprint, located, request_key, services
 from oddsift_api.routes.fields import Flag, Number, PageQuery, about, choice, integer, page_of, text
 from oddsift_api.services.sessions import is_building
 from oddsift_core.detectors import AUTO, DETECTORS
@@ -109,7 +109,7 @@ def create_session(body: dict[str, Any]) -> Any:
     """Start a session"""
     session = services().sessions.create(**body, request_key=request_key())
     status = 202 if session["status"] == "building" else 201
-    return session, status, {"Location": f"/v1/sessions/{session['id']}"}
+    return session, status, located(f"/v1/sessions/{session['id']}")
 
 
 @blueprint.operation("GET", "", access="read")

@@ -7,7 +7,7 @@ from flask import request
 from marshmallow import fields, validate
 from msgspec.structs import asdict
 
-from oddsift_api.routes.blueprint import Blueprint, request_key, services
+from oddsift_api.routes.blueprint import Blueprint, located, request_key, services
 from oddsift_api.routes.fields import PageQuery, about, choice, page_of, paged
 from oddsift_api.services.records import WebhookInfo
 from oddsift_api.services.webhooks.events import paths_of
@@ -89,7 +89,7 @@ def create_webhook(body: dict[str, Any], session_id: str) -> Any:
     """Let a ticketing system label this session's rows"""
     webhook, secret = services().webhooks.create(session_id, request_key(), **body)
     location = f"/v1/sessions/{webhook.session_id}/webhooks/{webhook.id}"
-    return _described(webhook, secret), {"Location": location}
+    return _described(webhook, secret), located(location)
 
 
 @blueprint.operation("GET", _ALL, access="read")

@@ -4,6 +4,7 @@ from oddsift_api.services.builds import Builds
 from oddsift_api.services.cache import Cache
 from oddsift_api.services.claims import Claims
 from oddsift_api.services.datasets import Datasets
+from oddsift_api.services.history import History
 from oddsift_api.services.insights import Insights
 from oddsift_api.services.janitor import Janitor
 from oddsift_api.services.keys import Keys
@@ -33,7 +34,10 @@ class Services:
         self.sessions: Sessions = Sessions(
             self.records, self.datasets, self.models, self.builds, settings.build_wait_seconds
         )
-        self.live = LiveSessions(self.records, self.cache, self.datasets, self.models)
+        self.live = LiveSessions(
+            self.records, self.cache, self.datasets, self.models, settings.build_wait_seconds
+        )
+        self.history = History(self.live)
         self.labelling = Labelling(self.live)
         self.claims = Claims(self.live)
         self.insights = Insights(self.live)

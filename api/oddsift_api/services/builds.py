@@ -69,7 +69,7 @@ class _Attempt:
         def take(model: ModelInfo) -> ModelInfo | None:
             taken = replace(model, status="building", token=self.token, attempts=model.attempts + 1)
             is_free = model.status == "queued" or (take_over and model.status == "building")
-            return taken if is_free else None
+            return taken if is_free and model.is_current else None
 
         if model := self._models.update(self._model_id, take):
             self._heart.start()

@@ -3,12 +3,13 @@
 from datetime import timedelta
 from typing import Any
 
-from oddsift_api.errors import ConflictError, NotFoundError
-from oddsift_api.services.idempotency import is_repeat, keys_for
+from oddsift_api.errors import NotFoundError
+from oddsift_api.services.idempotency import digest_of, require_same_request
 from oddsift_api.services.live_session import LiveSessions
 from oddsift_api.services.records import Claim, now
 from oddsift_api.services.serving import best_rows, queue_of
 from oddsift_api.store.collection import attempts
+from oddsift_core.errors import ConflictError
 
 MOST_CLAIMS = 2_000  # They travel with every label, so they must stay small.
 
@@ -25,12 +26,14 @@ class Claims:
         ttl_seconds: float,
         request_key: str | None,
     ) -> dict[str, Any]:
-        keys = keys_for(request_key, reviewer, limit, ttl_seconds)
+        digest = digest_of(reviewer, limit, ttl_seconds) if request_key else ""
         for _ in attempts():
             with self._live.open(session_id) as live:
                 held = live.claims()
-                if is_repeat(keys, {key for claim in held for key in claim.request_keys}):
-                    mine = [claim for claim in held if claim.request_keys == keys]
+                if mine := [
+                    each for each in held if request_key and each.request_key == request_key
+                ]:
+                    require_same_request(mine[0].request_digest, digest)
                     state, top = "open", [claim.row for claim in mine]
                 else:
                     if len(held) + limit > MOST_CLAIMS:
@@ -41,7 +44,13 @@ class Claims:
                     state, top = best_rows(live, limit, [claim.row for claim in held])
                     until = now() + timedelta(seconds=ttl_seconds)
                     mine = [
-                        Claim(row=row, reviewer=reviewer, expires_at=until, request_keys=keys)
+                        Claim(
+                            row=row,
+                            reviewer=reviewer,
+                            expires_at=until,
+                            request_key=request_key,
+                            request_digest=digest,
+                        )
                         for row in top
                     ]
                     held += mine
@@ -52,10 +61,10 @@ class Claims:
 
     def release(self, session_id: str, row_id: str, reviewer: str | None) -> None:
         for _ in attempts():
-            with self._live.open(session_id) as live:
-                leader_of = live.review.ranking.leader_of
-                leader, held = leader_of(live.dataset.row_at(row_id)), live.claims()
-                claim = next((each for each in held if leader_of(each.row) == leader), None)
+            with self._live.open(session_id, wait=False) as live:
+                row, held = live.dataset.row_at(row_id), live.claims()
+                case = set(live.review.ranking.members(row).tolist()) if live.model else {row}
+                claim = next((each for each in held if each.row in case), None)
                 if claim is None:
                     raise NotFoundError(f"Row {row_id!r} is not claimed.")
                 if reviewer not in (None, claim.reviewer):
@@ -64,7 +73,7 @@ class Claims:
                     return
 
     def held(self, session_id: str, reviewer: str | None) -> list[dict[str, Any]]:
-        with self._live.open(session_id) as live:
+        with self._live.open(session_id, wait=False) as live:
             claims = [claim for claim in live.claims() if reviewer in (None, claim.reviewer)]
             row_ids = live.dataset.row_ids([claim.row for claim in claims])
         return [

@@ -6,13 +6,13 @@ from typing import IO, Any
 import msgspec
 from msgspec.structs import replace
 
-from oddsift_api.errors import ConflictError
 from oddsift_api.services.cache import Cache
 from oddsift_api.services.dataset_view import DatasetView, write_segment
-from oddsift_api.services.idempotency import digest_of, file_digest, new_id, require_same_request
+from oddsift_api.services.idempotency import new_id, require_same_request, upload_digest
 from oddsift_api.services.records import DatasetInfo, Records, Segment, now
 from oddsift_api.store.base import NEW
 from oddsift_api.store.collection import Cursor, attempts
+from oddsift_core.errors import ConflictError
 from oddsift_core.features import count_duplicates
 from oddsift_core.tables import Limits, ReadOptions, Table, read_more, read_table
 from oddsift_core.thresholds import normal_range
@@ -29,12 +29,15 @@ class Datasets:
         *,
         name: str | None = None,
         request_key: str | None = None,
+        keyed_by_content: bool = False,
     ) -> DatasetInfo:
-        dataset_id = new_id("ds", request_key)
-        digest = digest_of(file_digest(file), options, name) if request_key else ""
+        """With `keyed_by_content`, the same file, options and name find the same dataset."""
+        digest = upload_digest(file, options, name) if request_key or keyed_by_content else ""
+        dataset_id = new_id("ds", digest if keyed_by_content else request_key)
         for _ in attempts():
             if found := self._datasets.find(dataset_id):
                 require_same_request(found[0].request_digest, digest)
+                self._datasets.confirm(dataset_id)
                 return found[0]
             file.seek(0)
             table = read_table(file, options, self._limits)
@@ -57,8 +60,7 @@ class Datasets:
         self, dataset_id: str, file: IO[bytes], options: ReadOptions, request_key: str | None = None
     ) -> dict[str, Any]:
         """Add all of a file's rows or none. Sessions take them in when they are next asked."""
-        digest = digest_of(file_digest(file), options) if request_key else ""
-        file.seek(0)
+        digest = upload_digest(file, options) if request_key else ""
         view = self.open(dataset_id)
         table = read_more(file, view.info.layout, options, self._limits)
         for _ in attempts():
@@ -67,9 +69,14 @@ class Datasets:
             )
             if repeated := next(earlier, None):
                 require_same_request(repeated.request_digest, digest)
+                self._datasets.confirm(dataset_id)
                 segment = repeated
                 break
-            info = _grown(view, table)
+            try:
+                info = _grown(view, table)
+            except ConflictError:  # To a retry, this says that its first try is stored.
+                self._datasets.confirm(dataset_id)
+                raise
             self._limits.check_shape(info.rows, table.frame.width)
             segment, blobs = write_segment(
                 table, view.info.rows, request_key=request_key, request_digest=digest

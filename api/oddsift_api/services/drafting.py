@@ -6,7 +6,7 @@ from typing import Any
 
 from oddsift_api.services import priors
 from oddsift_api.services.datasets import Datasets
-from oddsift_api.services.models import model_id_for
+from oddsift_api.services.models import recipe_for
 from oddsift_api.services.records import Records, SessionInfo, now
 from oddsift_core.errors import InvalidInputError
 from oddsift_core.features import NOTHING_VARIES
@@ -54,7 +54,7 @@ def draft_session(
         dataset_id=dataset_id,
         settings=settings,
         budget=budget,
-        model_id=model_id_for(dataset.info, settings),
+        recipe=recipe_for(dataset.info, settings),
         fitted_rows=dataset.info.rows,
         request_digest="",
         version=len(known.events),

@@ -7,23 +7,24 @@ import polars as pl
 
 from oddsift_api.services.live_session import LiveSession
 from oddsift_core.features.base import Columns
+from oddsift_core.jit import Indices
 
 _MOST_READINGS = 120
 _LEAST_MARGIN = 24
 
 
 def episode_of(
-    live: LiveSession, row: int, frame: pl.DataFrame, column: str
+    live: LiveSession, members: Indices, frame: pl.DataFrame, column: str
 ) -> dict[str, Any] | None:
-    """`frame` holds the row alone. A long episode's readings are thinned out."""
-    ranking = live.review.ranking
+    """`frame` holds the first member alone. A long episode's readings are thinned out."""
+    ranking, row = live.review.ranking, int(members[0])
     feature_map, part = ranking.model.feature_map, ranking.part_of(row)
     if not (feature_map.in_time and part.timeline):
         return None
     [group], [second] = feature_map.groups_and_seconds(frame)
     if np.isnan(second):
         return None
-    members = ranking.members(row) - part.first_row
+    members = members - part.first_row
     own_group, near = part.timeline.around(group, second, len(members) + _LEAST_MARGIN)
     inside = near.start + np.flatnonzero(np.isin(part.timeline.rows[near], members))
     first, last = (inside[0], inside[-1]) if len(inside) else (near.start, near.start)

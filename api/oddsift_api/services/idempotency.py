@@ -1,7 +1,7 @@
 """Repeated requests. A key decides the id of what it creates, so nothing else need be stored."""
 
+import dataclasses
 import hashlib
-from collections.abc import Container
 from io import BufferedReader
 from typing import IO, Any, cast
 
@@ -9,14 +9,26 @@ import msgspec
 
 from oddsift_api.store.base import new_token
 from oddsift_core.errors import InvalidInputError
+from oddsift_core.tables import ReadOptions
+
+# Stored ids were made from these, set or not. Any other option counts only when it is set, so
+# adding one changes no id.
+_ALWAYS_DIGESTED = {
+    *("id_column", "time_column", "group_column", "ignore", "feature", "text", "missing"),
+    *("encoding", "separator", "sheet", "header_row", "decimal", "date_order"),
+}
 
 
 def digest_of(*values: Any) -> str:
     return hashlib.sha256(msgspec.json.encode(values, order="sorted")).hexdigest()[:32]
 
 
-def file_digest(file: IO[bytes]) -> str:
-    return hashlib.file_digest(cast(BufferedReader, file), "sha256").hexdigest()
+def upload_digest(file: IO[bytes], options: ReadOptions, *more: Any) -> str:
+    content = hashlib.file_digest(cast(BufferedReader, file), "sha256").hexdigest()
+    file.seek(0)
+    given = dataclasses.asdict(options).items()
+    chosen = {name: value for name, value in given if value or name in _ALWAYS_DIGESTED}
+    return digest_of(content, chosen, *more)
 
 
 def new_id(prefix: str, request_key: str | None) -> str:
@@ -24,19 +36,7 @@ def new_id(prefix: str, request_key: str | None) -> str:
 
 
 def require_same_request(earlier_digest: str, digest: str) -> None:
-    if earlier_digest != digest:
+    if earlier_digest not in (digest, ""):  # Format 1 kept none for a label or a claim.
         raise InvalidInputError(
             "This Idempotency-Key was already used for a different request. Send a new key."
         )
-
-
-def keys_for(request_key: str | None, *request: Any) -> tuple[str, ...]:
-    """Return the key alone, and the key with the request that it was used for."""
-    return (request_key, digest_of(request_key, *request)) if request_key else ()
-
-
-def is_repeat(keys: tuple[str, ...], seen: Container[str]) -> bool:
-    if keys and keys[0] in seen:
-        require_same_request(keys[1] if keys[1] in seen else "", keys[1])
-        return True
-    return False

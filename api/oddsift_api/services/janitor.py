@@ -53,11 +53,14 @@ class Janitor:
                 self._first_seen[pulse] = seen.get(pulse, time.monotonic())
                 if time.monotonic() - self._first_seen[pulse] >= stalled_seconds:
                     self._restart(model)
-            elif model.status == "queued" and self._queue.is_empty():
+            elif model.status == "queued" and model.is_current and self._queue.is_empty():
                 self._queue.put(model.id)  # Its message was lost.
 
     def sweep(self) -> None:
-        """Finish the creations and deletions that a crash cut short."""
+        """Finish the creations and deletions that a crash cut short.
+
+        Sessions come first: reading one migrates it, which may need the model that it had.
+        """
         for session in self._records.sessions.all():
             self._sessions.mend(session)
         for model in self._records.models.all():

@@ -7,10 +7,11 @@ from typing import get_args
 
 from msgspec.structs import replace
 
-from oddsift_api.errors import ConflictError, NotFoundError
+from oddsift_api.errors import NotFoundError
 from oddsift_api.services.records import ApiKey, Records, Role, now
 from oddsift_api.store.base import NEW
 from oddsift_api.store.collection import attempts
+from oddsift_core.errors import ConflictError
 
 ROLES: tuple[Role, ...] = get_args(Role)  # Each may do all that those before it may.
 FIRST_KEY_NAME = "admin"
@@ -21,6 +22,7 @@ class Keys:
     def __init__(self, records: Records, configured: str | None) -> None:
         self._keyrings = records.keyrings
         self._configured = [_key(FIRST_KEY_NAME, "admin", configured)] if configured else []
+        self._has_seen_keys = bool(configured)  # A store that is emptied must not open the server.
 
     def stored(self) -> list[ApiKey]:
         return self._ring()[0]
@@ -30,7 +32,8 @@ class Keys:
         if key := _matching(self._configured, secret):
             return key, True
         stored = self.stored()
-        return _matching(stored, secret), bool(stored or self._configured)
+        self._has_seen_keys |= bool(stored)
+        return _matching(stored, secret), self._has_seen_keys
 
     def create(self, name: str, role: Role) -> str:
         """Return the new key's secret, which is not kept."""
@@ -60,14 +63,19 @@ class Keys:
             return revoked if live else None
 
         if not self._keyrings.update(_RING, without):
+            if self.stored():  # An earlier try may have revoked it, unconfirmed.
+                self._keyrings.confirm(_RING)
             raise NotFoundError(f"No key named {name!r} is in use. See `oddsift keys list`.")
 
     def adopt(self, others: list[ApiKey]) -> None:
-        """Add another store's keys to this one's."""
+        """Add another store's keys to this one's. A key that either has revoked is revoked."""
         for _ in attempts():
             keys, revision = self._ring()
-            new = [key for key in others if key.digest not in {own.digest for own in keys}]
-            if not new or self._keyrings.commit(_RING, revision, keys + new):
+            merged = {key.digest: key for key in keys}
+            for key in others:
+                if key.digest not in merged or not merged[key.digest].revoked_at:
+                    merged[key.digest] = key
+            if self._keyrings.commit(_RING, revision, list(merged.values())):
                 return
 
     def _ring(self) -> tuple[list[ApiKey], str]:

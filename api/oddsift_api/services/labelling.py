@@ -1,36 +1,29 @@
-"""Turning what people say about rows into log events."""
+"""Storing verdicts, and taking them back."""
 
 from collections.abc import Sequence
-from datetime import datetime
-from itertools import repeat
-from typing import Any, Literal
-
-import msgspec
-import numpy as np
-from msgspec.structs import asdict
+from typing import Any, NamedTuple
 
 from oddsift_api.errors import NotFoundError
-from oddsift_api.services.idempotency import is_repeat, keys_for
+from oddsift_api.services.idempotency import digest_of
 from oddsift_api.services.live_session import LiveSession, LiveSessions
-from oddsift_api.services.records import now
+from oddsift_api.services.records import Entry, now
 from oddsift_api.services.serving import next_rows
 from oddsift_api.store.collection import attempts
-from oddsift_core.labels import ANSWERS, Event, Label, Source
+from oddsift_core.log import Event
+from oddsift_core.verdicts import Plan, Result, Verdict
 
-Outcome = Literal["recorded", "unchanged", "superseded"]
+
+class Caller(NamedTuple):
+    key_name: str | None = None
+    request_key: str | None = None  # From its Idempotency-Key.
+
+    def signing(self, digest: str) -> dict[str, Any]:
+        """Return the fields by which a log entry knows its caller and a repeat of its request."""
+        keys = (self.request_key,) if self.request_key else ()
+        return {"key_name": self.key_name, "request_keys": keys, "request_digest": digest}
 
 
-class Verdict(msgspec.Struct, frozen=True, kw_only=True, gc=False):
-    """No label takes the row's label back."""
-
-    row_id: str
-    label: Label | None
-    reviewer: str | None = None
-    note: str | None = None
-    reference: str | None = None
-    decided_at: datetime | None = None
-    source: Source = "api"
-    only_replaces: Label | None = None  # If the row has any other label, that one stays.
+NOBODY = Caller()
 
 
 class Labelling:
@@ -38,115 +31,65 @@ class Labelling:
         self._live = live
 
     def record(
-        self, session_id: str, verdicts: Sequence[Verdict], request_key: str | None = None
-    ) -> dict[str, Any]:
-        """Store all verdicts or none. Return their outcomes, the version and the next row."""
-        keys = keys_for(request_key, verdicts)
+        self, session_id: str, verdicts: Sequence[Verdict], caller: Caller = NOBODY
+    ) -> tuple[list[Result], dict[str, Any]]:
+        """Store all verdicts or none. Return their results, and the version and the next row."""
+        digest = digest_of(verdicts) if caller.request_key else ""
         for _ in attempts():
             with self._live.open(session_id) as live:
-                fresh = [] if is_repeat(keys, live.request_keys) else verdicts
-                if (outcomes := try_to_record(live, fresh, keys)) is not None:
-                    served = next_rows(live, 1, verdicts[-1].reviewer)
+                results, entry = [Result("unchanged")] * len(verdicts), None
+                if not live.has_seen(caller.request_key, digest):
+                    results, events = plan(live, verdicts)
+                    # A key is logged even if nothing changes, or its retry could undo a correction.
+                    if events or caller.request_key:
+                        entry = Entry(events=events, recorded_at=now(), **caller.signing(digest))
+                if live.commit(entry):
+                    progress = _progress(live, verdicts[-1].reviewer)
                     break
-        return {
-            "outcomes": outcomes or ["unchanged"] * len(verdicts),
-            "version": served["version"],
-            "state": served["state"],
-            "next": next(iter(served["items"]), None),
-        }
+        return results, progress
 
-    def take_back(self, session_id: str, row_id: str, reviewer: str | None) -> dict[str, Any]:
-        with self._live.open(session_id) as live:
-            live.dataset.row_at(row_id)
-        reply = self.record(session_id, [Verdict(row_id=row_id, label=None, reviewer=reviewer)])
-        if reply["outcomes"] != ["recorded"]:
-            raise NotFoundError(f"Row {row_id!r} has no label to take back.")
-        return reply
-
-    def in_force(
-        self, session_id: str, labels: Sequence[str], page: slice, with_values: bool
+    def take_back(
+        self, session_id: str, row_id: str, reviewer: str | None, caller: Caller = NOBODY
     ) -> dict[str, Any]:
-        with self._live.open(session_id) as live:
-            in_force, dataset = live.review.ledger.in_force.values(), live.dataset
-            events = [event for event in in_force if not labels or event.label in labels]
-        shown = events[page]
-        rows = (
-            dataset.take([event.row for event in shown]).to_dicts() if with_values else repeat(None)
-        )
-        items = [asdict(event) | {"values": row} for event, row in zip(shown, rows, strict=False)]
-        return {"items": items, "total": len(events)}
+        with self._live.open(session_id, wait=False) as live:
+            live.dataset.row_at(row_id)
+        verdict = Verdict(row_id=row_id, label=None, reviewer=reviewer)
+        [result], progress = self.record(session_id, [verdict], caller)
+        if result.outcome != "recorded":
+            raise NotFoundError(f"Row {row_id!r} has no label to take back.")
+        return progress
 
-    def history(self, session_id: str, row_id: str | None) -> list[tuple[int, Event]]:
-        """Return every event, or those on one row's case, each with the version that it made."""
-        with self._live.open(session_id) as live:
-            numbered = list(enumerate(live.events, 1))
-            if row_id is None:
-                return numbered
-            case = set(live.review.ranking.members(int(live.dataset.rows_of([row_id])[0])).tolist())
-        return [(version, event) for version, event in numbered if event.row in case]
+    def undo(
+        self, session_id: str, reviewer: str | None, caller: Caller = NOBODY
+    ) -> dict[str, Any]:
+        """Take back the reviewer's last decision. A label that others have given since stays."""
+        digest = digest_of("undo", reviewer)
+        for _ in attempts():
+            with self._live.open(session_id) as live:
+                entry, kept = None, list[Event]()
+                if not live.has_seen(caller.request_key, digest):
+                    if not (undoing := live.ledger.undoing(reviewer, now())):
+                        who = repr(reviewer) if reviewer else "A reviewer without a name"
+                        raise NotFoundError(f"{who} has no decision left to undo.")
+                    decision, kept = undoing
+                    entry = Entry.of(decision, **caller.signing(digest))
+                if live.commit(entry):
+                    progress = _progress(live, reviewer)
+                    break
+        return progress | {"restored": entry.events if entry else [], "kept": kept}
 
 
-def try_to_record(
-    live: LiveSession, verdicts: Sequence[Verdict], request_keys: tuple[str, ...]
-) -> list[Outcome] | None:
-    """Return each verdict's outcome, or None if another writer came first.
-
-    It commits even with nothing to add, since the write that made a repeat a repeat may not
-    have reached a replica yet.
-    """
-    plan = _Plan(live, request_keys)
+def plan(live: LiveSession, verdicts: Sequence[Verdict]) -> tuple[list[Result], list[Event]]:
+    """Without a model nothing is known to belong together, so a new label covers one row."""
     rows = live.dataset.rows_of([verdict.row_id for verdict in verdicts])
-    leaders_of = live.review.ranking.leaders_of
-    outcomes = list(map(plan.add, verdicts, rows.tolist(), leaders_of(rows).tolist()))
-    if claims := live.claims():
-        leaders = leaders_of(np.array([claim.row for claim in claims], np.int32)).tolist()
-        claims = [
-            c for c, leader in zip(claims, leaders, strict=True) if not plan.labels.get(leader)
-        ]
-    return outcomes if live.commit(plan.events, claims=claims) else None
+    grouped = live.review.cases.grouped_with(rows) if live.model else {}
+    planned = Plan(live.ledger, grouped, live.dataset.info.rows, now())
+    return planned.add_all(verdicts, rows), planned.events
 
 
-class _Plan:
-    """What verdicts add to the log, each given those before it."""
-
-    def __init__(self, live: LiveSession, request_keys: tuple[str, ...]) -> None:
-        self._review, self._request_keys, self._now = live.review, request_keys, now()
-        self._decided_at: dict[int, datetime] = {}
-        self.labels: dict[int, list[Event]] = {}  # What each touched leader is left with.
-        self.events: list[Event] = []
-
-    def add(self, verdict: Verdict, row: int, leader: int) -> Outcome:
-        earlier = self.labels[leader] if leader in self.labels else self._review.covering(leader)
-        labels_before = {event.label for event in earlier} or {None}
-        latest = self._decided_at.get(leader) or self._review.decided_at.get(leader)
-        if verdict.decided_at and latest and verdict.decided_at < latest:
-            return "superseded"
-        if verdict.only_replaces and not labels_before <= {None, verdict.only_replaces}:
-            return "superseded"
-        is_change = labels_before != {verdict.label}
-        # A dated confirmation is logged too, so that it outranks an older verdict still to come.
-        if is_change or verdict.decided_at not in (None, latest) or verdict.source == "webhook":
-            decides = verdict.label in ANSWERS or not labels_before.isdisjoint(ANSWERS)
-            decided_at = verdict.decided_at or (self._now if decides else None)
-            targets = [(event.row, event.row_id) for event in earlier] or [(row, verdict.row_id)]
-            events = [self._log(verdict, *target, decided_at) for target in targets]
-            self.labels[leader] = events if verdict.label else []
-            if decided_at:
-                self._decided_at[leader] = decided_at
-        return "recorded" if is_change else "unchanged"
-
-    def _log(self, verdict: Verdict, row: int, row_id: str, decided_at: datetime | None) -> Event:
-        event = Event(
-            row=row,
-            row_id=row_id,
-            label=verdict.label,
-            reviewer=verdict.reviewer,
-            note=verdict.note,
-            reference=verdict.reference,
-            source=verdict.source,
-            recorded_at=self._now,
-            decided_at=decided_at,
-            request_keys=() if self.events else self._request_keys,
-        )
-        self.events.append(event)
-        return event
+def _progress(live: LiveSession, reviewer: str | None) -> dict[str, Any]:
+    if not live.model:
+        return {"version": live.info.version, "state": "building", "next": None}
+    queue = next_rows(live, 1, reviewer)
+    first = next(iter(queue["items"]), None)
+    return {"version": queue["version"], "state": queue["state"], "next": first}

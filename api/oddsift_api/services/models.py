@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from oddsift_api.errors import BuildingError, ConflictError, StoreFullError
+from oddsift_api.errors import BuildingError, StoreFullError
 from oddsift_api.services.cache import Cache
 from oddsift_api.services.dataset_view import DatasetView
 from oddsift_api.services.idempotency import digest_of
@@ -15,6 +15,7 @@ from oddsift_api.store.base import NEW
 from oddsift_api.store.collection import attempts
 from oddsift_api.store.queue import BuildQueue
 from oddsift_core import storable
+from oddsift_core.errors import ConflictError
 from oddsift_core.model import Batch
 from oddsift_core.model_settings import ModelSettings
 from oddsift_core.ranking import Ranking
@@ -22,7 +23,7 @@ from oddsift_core.ranking import Ranking
 _ROW_BYTES = 280
 
 
-def model_id_for(dataset: DatasetInfo, settings: ModelSettings) -> str:
+def recipe_for(dataset: DatasetInfo, settings: ModelSettings) -> str:
     return f"mdl_{digest_of(dataset.id, dataset.created_at, dataset.rows, settings)}"
 
 
@@ -59,6 +60,11 @@ class Models:
         if usable is unbuilt:
             self._queue.put(model_id)
 
+    def leave_all(self, session_id: str) -> None:
+        for model in self._models.all():
+            if session_id in model.sessions:
+                self.leave(model.id, session_id)
+
     def leave(self, model_id: str, session_id: str) -> None:
         """Take a session off the model's users, and free the model if it was the last."""
         for _ in attempts():
@@ -76,8 +82,10 @@ class Models:
                 self._cache.drop(model.token)
                 return
 
-    def load(self, model_id: str) -> LoadedModel:
-        found = self._models.find(model_id)
+    def load(self, session: SessionInfo) -> LoadedModel:
+        model_id = session.model_id
+        if not (found := self._models.find(model_id)):  # An upgrade has outdated its model.
+            self.join(session, model_id, session.fitted_rows)
         if found and found[0].status == "failed":
             raise ConflictError(f"This session's build failed. {found[0].error}")
         if not found or found[0].status != "ready":

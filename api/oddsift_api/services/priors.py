@@ -9,12 +9,14 @@ import polars as pl
 from msgspec.structs import replace
 
 from oddsift_api.services.dataset_view import DatasetView, parquet_of
-from oddsift_api.services.records import SessionInfo, now
+from oddsift_api.services.records import Entry, SessionInfo, now
+from oddsift_api.store.base import WHOLE_LOG
 from oddsift_api.store.collection import Collection
-from oddsift_core import storable
 from oddsift_core.errors import InvalidInputError, TooLargeError
 from oddsift_core.jit import Int8s
-from oddsift_core.labels import ANSWERS, Event, Ledger, labels_in
+from oddsift_core.labels import ANSWERS, labels_in
+from oddsift_core.ledger import Ledger
+from oddsift_core.log import Event, pack_rows
 from oddsift_core.model import Model
 from oddsift_core.scoring import Encoded
 from oddsift_core.tables import Layout, conform
@@ -34,7 +36,7 @@ class Priors:
         if not self.answers:
             return {}
         rows = parquet_of(pl.concat(self.examples, how="vertical_relaxed"))
-        return {"examples": storable.dump([rows, np.array(self.answers, np.int8)])}
+        return {"examples": rows, "answers": np.array(self.answers, np.int8).tobytes()}
 
 
 def from_column(dataset: DatasetView, column: str, positive: Sequence[str]) -> Priors:
@@ -48,8 +50,16 @@ def from_column(dataset: DatasetView, column: str, positive: Sequence[str]) -> P
         )
     recorded_at = now()
     events = [
-        Event(row, labels[row], row_id, source="prior", recorded_at=recorded_at)
-        for row, row_id in zip(rows, dataset.row_ids(rows), strict=True)
+        Event(
+            row=row,
+            label=labels[row],
+            row_id=row_id,
+            place=place,
+            dataset_rows=len(labels),
+            source="prior",
+            recorded_at=recorded_at,
+        )
+        for place, (row, row_id) in enumerate(zip(rows, dataset.row_ids(rows), strict=True))
     ]
     return Priors(events)
 
@@ -62,30 +72,42 @@ def from_session(
     layout: Layout,
 ) -> Priors:
     """A row keeps its label if the dataset holds it too. Any other becomes an example."""
-    ledger = Ledger()
-    entries = sessions.entries(earlier.id, range(earlier.version))
-    ledger.apply(msgspec.json.decode(entry, type=Event) for entry in entries)
-    lessons = ledger.lessons()
-    rows = [event.row for event in lessons]
+    entries = sessions.entries(earlier.id, WHOLE_LOG)
+    lessons = Ledger(msgspec.json.decode(entry, type=Entry) for entry in entries).lessons()
+    covered = [row for event in lessons for row in event.rows]
+    moved_to = dict(zip(covered, covered, strict=True))
     priors = Priors()
     try:
         if earlier.examples:
             frame, answers = _stored_examples(sessions, earlier)
             priors = Priors([], [conform(frame, layout)], answers.tolist())
         if source.info.id != dataset.info.id and lessons:
-            frame = conform(source.take(rows), layout)
-            rows = _same_rows(frame, [event.row_id for event in lessons], dataset, layout)
-            priors.examples.append(frame.filter(np.array(rows) < 0))
+            frame = conform(source.take(covered), layout)
+            found = _same_rows(frame, source.row_ids(covered), dataset, layout)
+            moved_to = {old: new for old, new in zip(covered, found, strict=True) if new >= 0}
+            lost = [event.row for event in lessons if moved_to.keys().isdisjoint(event.rows)]
+            priors.examples.append(frame.filter(np.isin(covered, lost)))
     except InvalidInputError as error:
         raise InvalidInputError(
             f"Session {earlier.id} reviewed another kind of table. {error}"
         ) from error
-    for event, row in zip(lessons, rows, strict=True):
-        if row < 0:
+    for event in lessons:
+        if not (rows := [moved_to[row] for row in event.rows if row in moved_to]):
             priors.answers.append(ANSWERS[event.label])
-        else:
-            prior = replace(event, row=row, source="prior", decided_at=None, request_keys=())
-            priors.events.append(prior)
+            continue
+        prior = replace(
+            event,
+            row=rows[0],
+            row_id=event.row_id if event.row in moved_to else dataset.row_ids(rows[:1])[0],
+            others=pack_rows(np.array(rows[1:], np.int32)),
+            place=len(priors.events),
+            dataset_rows=event.dataset_rows
+            if source.info.id == dataset.info.id
+            else dataset.info.rows,
+            source="prior",
+            decided_at=None,
+        )
+        priors.events.append(prior)
     return priors
 
 
@@ -101,10 +123,10 @@ def encoded_examples(
 def _stored_examples(
     sessions: Collection[SessionInfo], session: SessionInfo
 ) -> tuple[pl.DataFrame, Int8s]:
-    if (blob := sessions.blob(session.id, "examples")) is None:
+    rows, answers = (sessions.blob(session.id, name) for name in ("examples", "answers"))
+    if rows is None or answers is None:
         raise sessions.missing(session.id)
-    rows, answers = storable.load(blob)
-    return pl.read_parquet(rows), answers
+    return pl.read_parquet(rows), np.frombuffer(answers, np.int8)
 
 
 def _same_rows(

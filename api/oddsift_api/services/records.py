@@ -1,14 +1,16 @@
 """Everything that is stored, as types. Their fields are the stored format."""
 
 from datetime import UTC, datetime
-from typing import Literal
+from typing import Any, Literal, Self
 
 import msgspec
 
 from oddsift_api.store.base import Store
 from oddsift_api.store.collection import Collection
 from oddsift_core.labels import Label
+from oddsift_core.log import Decision
 from oddsift_core.model_settings import ModelSettings
+from oddsift_core.storable import ALGORITHM
 from oddsift_core.tables import Layout
 
 Role = Literal["read", "review", "admin"]
@@ -40,7 +42,7 @@ class Segment(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class ModelInfo(msgspec.Struct, frozen=True, kw_only=True):
-    """Its blobs hold the ranking. It lives for as long as a session uses it."""
+    """A cache: its blobs hold the ranking, for as long as a session and this algorithm use it."""
 
     id: str
     dataset_id: str
@@ -56,21 +58,57 @@ class ModelInfo(msgspec.Struct, frozen=True, kw_only=True):
     model_bytes: int = 0
     detector: str | None = None  # The one that "auto" chose.
 
+    @property
+    def is_current(self) -> bool:
+        return self.id.endswith(ALGORITHM)
+
 
 class Claim(msgspec.Struct, frozen=True, kw_only=True):
     row: int
     reviewer: str
     expires_at: datetime
-    request_keys: tuple[str, ...] = ()
+    request_key: str | None = None
+    request_digest: str = ""
+
+
+class Heard(msgspec.Struct, frozen=True, kw_only=True):
+    """What a ticket last said of a row, by which a change is told from a mere repeat."""
+
+    row: int
+    ticket: str | None
+    label: Label | None
+    at: datetime | None
+
+
+class Entry(Decision, frozen=True, omit_defaults=True, kw_only=True):
+    """A decision in a session's log, with the request that made it. It may have no events."""
+
+    key_name: str | None = None
+    request_keys: tuple[str, ...] = ()  # By which a repeat is recognised.
+    request_digest: str = ""
+    heard: Heard | None = None
+
+    @classmethod
+    def of(cls, decision: Decision, **request: Any) -> Self:
+        return cls(**msgspec.structs.asdict(decision), **request)
+
+
+def _model_id(recipe: str) -> str:
+    """Each algorithm makes its own model of a recipe, so an upgrade never loads an old one."""
+    return f"{recipe}-{ALGORITHM}"
 
 
 class Rebuild(msgspec.Struct, frozen=True):
-    model_id: str
+    recipe: str
     rows: int
+
+    @property
+    def model_id(self) -> str:
+        return _model_id(self.recipe)
 
 
 class SessionInfo(msgspec.Struct, frozen=True, kw_only=True):
-    """Its log holds the label events, and its `weights` field a checkpoint of their result."""
+    """Its log holds an Entry per decision, and its `weights` field a checkpoint of their result."""
 
     id: str
     name: str | None
@@ -78,15 +116,24 @@ class SessionInfo(msgspec.Struct, frozen=True, kw_only=True):
     dataset_id: str
     settings: ModelSettings
     budget: int | None
-    model_id: str
+    recipe: str  # A digest of the dataset, the fitted rows and the settings.
     fitted_rows: int
     request_digest: str
     rebuild: Rebuild | None = None  # The model that takes over once it is ready.
-    version: int = 0  # The log's length.
-    weights_version: int = 0  # How many of those events the checkpoint has taken in.
+    version: int = 0  # The events in the log.
+    weights_version: int = 0  # How many of those events the checkpoint has taken in,
+    weights_model: str = ""  # and on which model.
     counts: dict[str, int] = {}
     claims: list[Claim] = []
-    examples: int = 0  # Labelled rows of other datasets, kept in its `examples` blob.
+    examples: int = 0  # Labelled rows of other datasets, in its `examples` and `answers` blobs.
+
+    @property
+    def model_id(self) -> str:
+        return _model_id(self.recipe)
+
+    @property
+    def checkpoint(self) -> int:
+        return self.weights_version if self.weights_model == self.model_id else 0
 
     @property
     def model_ids(self) -> list[str]:

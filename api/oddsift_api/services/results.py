@@ -8,7 +8,7 @@ import polars as pl
 
 from oddsift_api.services.live_session import LiveSessions
 from oddsift_core import export
-from oddsift_core.labels import Event
+from oddsift_core.log import Event
 from oddsift_core.metrics import effort_of
 
 RECENT = 20
@@ -52,22 +52,19 @@ class Results:
     def export(
         self, session_id: str, file_format: export.Format, labels: Sequence[str]
     ) -> Iterator[bytes]:
-        """Every row, best first, each with the label of its case."""
+        """Every row, best first, each with the label that covers it."""
         with self._live.open(session_id) as live:
-            dataset, ranking = live.dataset, live.review.ranking
-            scorer, lift = live.review.scorer, live.review.lift
-            in_force = list(live.review.ledger.in_force.values())
-        table, scores = dataset.table().frame, ranking.scores(scorer, lift)
+            dataset, scores = live.dataset, live.review.scores()
+            in_force = list(live.ledger.in_force.values())
+        table = dataset.table().frame
         rows = np.arange(len(scores), dtype=np.int32)
         order = np.argsort(-scores, kind="stable").astype(np.int32)
         ranks = np.empty_like(order)
         ranks[order] = rows + 1
 
-        labelled = np.array([event.row for event in in_force], np.int32)
         slots = np.full(len(rows), len(in_force), np.int32)
-        slots[ranking.leaders_of(labelled)] = np.arange(len(in_force))
-        slots = slots[ranking.leaders_of(rows)]
-        slots[labelled] = np.arange(len(in_force))
+        for slot, event in enumerate(in_force):
+            slots[event.rows] = slot
         verdicts = _frame_of(in_force)[slots]
         if labels:
             order = order[verdicts["label"].fill_null(UNLABELLED).is_in(labels).to_numpy()[order]]

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from oddsift_api.services.episodes import episode_of
 from oddsift_api.services.live_session import LiveSession
 from oddsift_api.services.references import reference_for
 from oddsift_core.explanations.story import stories
+from oddsift_core.jit import Indices
 
 MOST_LISTED_IDS = 100
 
@@ -41,20 +43,48 @@ def _items(live: LiveSession, rows: list[int]) -> list[dict[str, Any]]:
     ranking, frame, wanted = live.review.ranking, live.dataset.take(rows), np.array(rows, np.int32)
     values, features = frame.to_dicts(), ranking.model.feature_map.measure(frame)
     told = stories(
-        live.review, frame, values, features, ranking.encoded(wanted), ranking.novelty(wanted)
+        live.review,
+        frame,
+        values,
+        features,
+        ranking.encoded(wanted),
+        ranking.novelty(wanted),
+        wanted,
     )
-    items = []
+    items, sizes = [], ranking.case_sizes(wanted)
     for number, (row, story) in enumerate(zip(rows, told, strict=True)):
-        members, row_id = ranking.members(row), live.dataset.row_id(row, values[number])
-        listed = members[:MOST_LISTED_IDS].tolist()
+        row_id = live.dataset.row_id(row, values[number])
+        members = wanted[number : number + 1]
+        if sizes[number] > 1:
+            members = np.append(members, live.review.cases.others_covered_by(row))
         about_case = {
             "reference": reference_for(live.info.id, row),
             "row_count": len(members),
-            "row_ids": live.dataset.row_ids(listed) if len(listed) > 1 else [row_id],
+            "row_ids": [row_id],
+            "shared_columns": [],
+            "differing_columns": [],
             "episode": None,
         }
+        if len(members) > 1:
+            about_case |= _about_group(live, members)
         if ranking.model.feature_map.in_time:
             column = story["reasons"][0]["column"] if story["reasons"] else ""
-            about_case["episode"] = episode_of(live, row, frame[number], column)
+            about_case["episode"] = episode_of(live, members, frame[number], column)
         items.append({"row_id": row_id, "values": values[number]} | story | about_case)
     return items
+
+
+def _about_group(live: LiveSession, members: Indices) -> dict[str, Any]:
+    """Only the listed rows are read. Beyond them, a column is shared if grouping requires it."""
+    listed = members[:MOST_LISTED_IDS].tolist()
+    distinct = live.dataset.take(listed).select(pl.all().n_unique()).row(0, named=True)
+    required = live.review.ranking.model.grouping_columns
+    return {
+        "row_ids": live.dataset.row_ids(listed),
+        "shared_columns": [
+            name
+            for name, count in distinct.items()
+            if count == 1 and (len(listed) == len(members) or name in required)
+        ],
+        "differing_columns": [name for name, count in distinct.items() if count > 1],
+    }

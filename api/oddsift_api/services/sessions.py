@@ -6,15 +6,14 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from oddsift_api.errors import ConflictError
 from oddsift_api.services.builds import Builds
 from oddsift_api.services.datasets import Datasets
 from oddsift_api.services.drafting import draft_session
 from oddsift_api.services.idempotency import digest_of, new_id, require_same_request
-from oddsift_api.services.models import Models, model_id_for
-from oddsift_api.services.records import Rebuild, Records, SessionInfo
+from oddsift_api.services.models import Models, recipe_for
+from oddsift_api.services.records import Entry, Rebuild, Records, SessionInfo
 from oddsift_api.store.base import NEW
-from oddsift_core.errors import InvalidInputError
+from oddsift_core.errors import ConflictError, InvalidInputError
 from oddsift_core.labels import LABELS
 from oddsift_core.model import Progress
 
@@ -40,8 +39,8 @@ class Sessions:
 
         def request(session: SessionInfo) -> SessionInfo:
             dataset = self._records.datasets.get(session.dataset_id)
-            wanted = Rebuild(model_id_for(dataset, session.settings), dataset.rows)
-            return replace(session, rebuild=wanted if wanted.model_id != session.model_id else None)
+            wanted = Rebuild(recipe_for(dataset, session.settings), dataset.rows)
+            return replace(session, rebuild=wanted if wanted.recipe != session.recipe else None)
 
         self._records.sessions.update(session_id, request)
         self.mend(self._records.sessions.get(session_id), retry=True)
@@ -125,19 +124,13 @@ class Sessions:
             self._switch(session)
 
     def _switch(self, session: SessionInfo) -> None:
-        """Move to a rebuilt model that is ready. Dropping the checkpoint replays the labels."""
+        """Move to a rebuilt model that is ready. Each worker then replays the labels."""
         wanted = session.rebuild
         if not wanted or self._build_state(wanted.model_id)["status"] != "ready":
             return
 
         def switched(stored: SessionInfo) -> SessionInfo | None:
-            moved = replace(
-                stored,
-                model_id=wanted.model_id,
-                fitted_rows=wanted.rows,
-                rebuild=None,
-                weights_version=0,
-            )
+            moved = replace(stored, recipe=wanted.recipe, fitted_rows=wanted.rows, rebuild=None)
             return moved if stored.rebuild == wanted else None
 
         if self._records.sessions.update(session.id, switched):
@@ -154,13 +147,15 @@ class Sessions:
         self, dataset_id: str, request_key: str | None = None, **request: Any
     ) -> SessionInfo:
         session_id, digest = new_id("ses", request_key), digest_of(dataset_id, request)
-        if not self._records.sessions.find(session_id):
+        if self._records.sessions.find(session_id):
+            self._records.sessions.confirm(session_id)
+        else:
             session, priors = draft_session(self._records, self._datasets, dataset_id, **request)
             self._records.sessions.commit(
                 session_id,
                 NEW,
                 replace(session, id=session_id, request_digest=digest),
-                entries=[msgspec.json.encode(event) for event in priors.events],
+                entries=[msgspec.json.encode(Entry(events=priors.events))],
                 blobs=priors.blobs(),
             )
         stored = self._records.sessions.get(session_id)
@@ -177,8 +172,7 @@ class Sessions:
 
     def _remove(self, session: SessionInfo) -> None:
         self._records.sessions.delete(session.id)
-        for model_id in session.model_ids:
-            self._models.leave(model_id, session.id)
+        self._models.leave_all(session.id)
         for webhook in self._records.webhooks.all():
             if webhook.session_id == session.id:
                 self._records.webhooks.delete(webhook.id)

@@ -27,6 +27,7 @@ class Record:
 class Change:
     fields: Mapping[str, bytes] = field(default_factory=dict)
     entries: Sequence[bytes] = ()  # Appended to the log.
+    replaces_log: bool = False  # Only a migration does.
     blobs: Mapping[str, bytes] = field(default_factory=dict)
 
 

@@ -10,7 +10,7 @@ import msgspec
 
 from oddsift_api.errors import NotFoundError, StoreUnavailableError
 from oddsift_api.store.base import ANY, NEW, WHOLE_LOG, Change, Key, Record, Store
-from oddsift_core.storable import FORMAT, check_format
+from oddsift_api.store.migrations import FORMAT, is_outdated, migration
 
 _Info = TypeVar("_Info")
 _CONTENTION_SECONDS = 20.0
@@ -25,6 +25,13 @@ def attempts() -> Iterator[None]:
         time.sleep(random.uniform(0, pause))
         pause = min(2 * pause, 0.02)
     raise StoreUnavailableError("Too many writers are changing this at once. Try again.")
+
+
+def migrate(store: Store, key: Key) -> None:
+    """Bring a record up to date, if it needs that. Of racing workers, one does it."""
+    for _ in attempts():
+        if not (found := migration(store, key)) or store.commit(key, *found):
+            return
 
 
 @dataclass(frozen=True)
@@ -73,9 +80,10 @@ class Collection(Generic[_Info]):
         ids = self._store.ids(self.kind)
         return self._existing(ids[offset : offset + limit]), len(ids)
 
-    def field(self, record_id: str, name: str) -> bytes:
+    def with_field(self, record_id: str, name: str) -> tuple[_Info, bytes]:
+        """Return the info and one more field, as of the same moment."""
         if (record := self._read(record_id, [name])) and name in record.fields:
-            return record.fields[name]
+            return self._decode(record), record.fields[name]
         raise self.missing(record_id)
 
     def entries(self, record_id: str, positions: range) -> list[bytes]:
@@ -136,6 +144,13 @@ class Collection(Generic[_Info]):
         """Add a blob to the record, if it still exists, whatever else is changing in it."""
         self._store.commit(Key(self.kind, record_id), ANY, Change(blobs={name: blob}))
 
+    def confirm(self, record_id: str) -> None:
+        """Before telling a repeated request that it is stored, wait as its first try had to."""
+        if not self._store.commit(Key(self.kind, record_id), ANY, Change()):
+            raise StoreUnavailableError(
+                f"The {self.kind} was deleted or lost meanwhile. Try again."
+            )
+
     def delete(self, record_id: str, revision: str | None = None) -> bool:
         return self._store.delete(Key(self.kind, record_id), revision)
 
@@ -151,8 +166,12 @@ class Collection(Generic[_Info]):
     def _read(
         self, record_id: str, fields: Sequence[str] = (), log: range = range(0), unless: str = NEW
     ) -> Record | None:
-        return self._store.read(Key(self.kind, record_id), ["format", "info", *fields], log, unless)
+        key, fields = Key(self.kind, record_id), ["format", "info", *fields]
+        record = self._store.read(key, fields, log, unless)
+        if record and record.fields and is_outdated(key, record):
+            migrate(self._store, key)
+            return self._store.read(key, fields, log, unless)
+        return record
 
     def _decode(self, record: Record) -> _Info:
-        check_format(int(record.fields["format"]))
         return self._decoder.decode(record.fields["info"])

@@ -22,8 +22,8 @@ class BuildQueue:
     def put(self, model_id: str) -> None:
         try:
             self._task(model_id)
-        except Exception:
-            log.warning("Could not queue a build; a worker will find it.", exc_info=True)
+        except Exception as error:
+            log.warning("Could not queue a build, so a worker will find it: %s", error)
 
     def is_empty(self) -> bool:
         return not self._task.huey.pending_count()

@@ -4,7 +4,9 @@ oddsift:{KIND:ID}               hash   the revision and the fields
 oddsift:{KIND:ID}:log           list   the log
 oddsift:{KIND:ID}:blobs         set    the blobs' names
 oddsift:{KIND:ID}:blob:NAME     list   a blob's chunks
-oddsift:{KIND:ID}:staged:TOKEN  list   a blob before its commit; expires
+oddsift:{KIND:ID}:staged:TOKEN  list   a blob before its commit
+oddsift:staged                  zset   those keys, by when they count as a killed writer's
+oddsift:replicas                hash   the replicas that each primary has had
 oddsift:index:KIND              zset   ids by creation time
 """
 
@@ -23,23 +25,23 @@ from redis.exceptions import NoScriptError
 from oddsift_api.errors import StoreUnavailableError
 from oddsift_api.store.base import NEW, Change, Key, Record, chunks_of, new_token, staging_seconds
 from oddsift_api.store.redis_connection import RedisConnection
-from oddsift_api.store.redis_safety import require_safe
+from oddsift_api.store.redis_safety import RedisSafety
 
-_SURVEY_SECONDS = 1.0
-_REPLICA_WAIT_MILLISECONDS = 1500  # Below the socket's timeout.
+_STAGED_KEY = "oddsift:staged"
 _CREATION_SECONDS = 60
 
 
 class RedisStore:
     def __init__(self, url: str, *, allow_unsafe: bool = False) -> None:
         self._redis = RedisConnection(url)
-        self._allow_unsafe = allow_unsafe
-        self._surveys: dict[int, tuple[float, dict[str, Any]]] = {}
+        self._safety = RedisSafety(self._redis, allow_unsafe=allow_unsafe)
+        self._command = self._redis.command
 
     def read(
         self, key: Key, fields: Sequence[str], log: range = range(0), unless: str = NEW
     ) -> Record | None:
-        found = self._script("read", _keys(key)[:2], [unless, log.start, log.stop, *fields])
+        keys = _keys(key)[: 2 if log else 1]
+        found = self._script("read", keys, [unless, log.start, log.stop, *fields])
         if found is None:
             return None
         revision, values, entries = found
@@ -47,16 +49,25 @@ class RedisStore:
         return Record(revision.decode(), {n: v for n, v in pairs if v is not None}, entries)
 
     def commit(self, key: Key, revision: str, change: Change) -> str | None:
-        keys, new_revision = _keys(key), new_token()
+        # While Cluster moves a slot, it refuses a script that names a key that does not exist.
+        keys, new_revision = _keys(key)[: 3 if change.blobs else 2], new_token()
         staged = {name: f"{keys[0]}:staged:{new_token()}" for name in change.blobs}
-        seconds = staging_seconds(change)
-        arguments: list[Any] = [revision, new_revision, len(change.fields)]
+        arguments: list[Any] = [
+            revision,
+            new_revision,
+            int(change.replaces_log),
+            len(change.fields),
+        ]
         arguments += chain.from_iterable(change.fields.items())
         try:
+            if staged:  # An expiry would let a volatile-* policy evict them.
+                until = time.time() + staging_seconds(change)
+                members = chain.from_iterable((until, each) for each in staged.values())
+                self._command("ZADD", _STAGED_KEY, *members)
             for name, staged_key in staged.items():
                 pieces = list(chunks_of(change.blobs[name]))
                 for position, piece in enumerate(pieces):
-                    self._script("stage", [staged_key], [position, piece, seconds])
+                    self._script("stage", [staged_key], [position, piece])
                 keys += [staged_key, _blob_key(key, name)]
                 arguments += [name, len(pieces)]
             # The index is in another slot. Writing it first survives a crash in between, and
@@ -70,11 +81,12 @@ class RedisStore:
             return new_revision
         finally:
             if staged:
-                with suppress(StoreUnavailableError):  # They also expire.
-                    self._command("UNLINK", *staged.values())
+                with suppress(StoreUnavailableError):  # A sweep will free them.
+                    self._free_staged(list(staged.values()))
 
     def delete(self, key: Key, revision: str | None = None) -> bool:
-        deleted = self._script("delete", _keys(key), [revision or "", _blob_key(key, "")])
+        arguments = [revision or "", _blob_key(key, "")]
+        deleted = self._script("delete", _keys(key), arguments, durable=True)
         if deleted:
             self._unindex(key)
         return bool(deleted)
@@ -94,6 +106,8 @@ class RedisStore:
         return [found.decode() for found in self._command("ZRANGE", _index_key(kind), 0, -1)]
 
     def sweep(self, kinds: Sequence[str]) -> None:
+        for abandoned in self._command("ZRANGEBYSCORE", _STAGED_KEY, "-inf", time.time()):
+            self._free_staged([abandoned.decode()])
         settled = time.time() - _CREATION_SECONDS
         for kind in kinds:
             for found in self._command("ZRANGEBYSCORE", _index_key(kind), "-inf", settled):
@@ -104,7 +118,7 @@ class RedisStore:
         def ask_all(_: Any) -> None:
             for primary in self._redis.primaries():
                 primary.ping()
-                self._survey(primary)
+                self._safety.survey(primary)
 
         self._redis.run("oddsift", ask_all)
 
@@ -122,8 +136,9 @@ class RedisStore:
         if self._exists(key):
             self._index(key)
 
-    def _command(self, name: str, key: str, *arguments: Any) -> Any:
-        return self._redis.run(key, lambda primary: primary.execute_command(name, key, *arguments))
+    def _free_staged(self, keys: list[str]) -> None:
+        self._command("UNLINK", *keys)
+        self._command("ZREM", _STAGED_KEY, *keys)
 
     def _script(
         self, name: str, keys: Sequence[str], arguments: Sequence[Any], *, durable: bool = False
@@ -132,16 +147,11 @@ class RedisStore:
         command = ("EVALSHA", digest, len(keys), *keys, *arguments)
 
         def send(primary: Any) -> Any:
-            if not (durable and self._survey(primary).get("connected_slaves")):
-                return primary.execute_command(*command)
-            pipeline = primary.pipeline(transaction=False).execute_command(*command)
-            result, replicas = pipeline.wait(1, _REPLICA_WAIT_MILLISECONDS).execute()
-            if result and not replicas:
-                raise StoreUnavailableError(
-                    "No Redis replica confirmed the write, so a failover could lose it. Send it "
-                    "again; a repeat counts once."
-                )
-            return result
+            return (
+                self._safety.write(primary, *command)
+                if durable
+                else primary.execute_command(*command)
+            )
 
         def load_and_send(primary: Any) -> Any:
             try:
@@ -151,16 +161,6 @@ class RedisStore:
                 return send(primary)
 
         return self._redis.run(keys[0], load_and_send)
-
-    def _survey(self, primary: Any) -> dict[str, Any]:
-        """Return a recent INFO of this primary, and refuse one that could lose labels."""
-        taken_at, info = self._surveys.get(id(primary), (0.0, {}))
-        if not info or time.monotonic() - taken_at > _SURVEY_SECONDS:
-            info = primary.info()
-            if not self._allow_unsafe:
-                require_safe(info)
-            self._surveys[id(primary)] = (time.monotonic(), info)
-        return info
 
 
 class _RedisQueue(BaseStorage):  # type: ignore[misc]
@@ -177,7 +177,11 @@ class _RedisQueue(BaseStorage):  # type: ignore[misc]
         self._redis.run(self._KEY, lambda primary: primary.lpush(self._KEY, data))
 
     def dequeue(self) -> bytes | None:
-        found = self._redis.run(self._KEY, lambda primary: primary.brpop(self._KEY, timeout=1))
+        try:
+            found = self._redis.run(self._KEY, lambda primary: primary.brpop(self._KEY, timeout=1))
+        except StoreUnavailableError:  # The janitor reports it. Huey would log a traceback a try.
+            time.sleep(1)
+            return None
         return found[1] if found else None
 
     def queue_size(self) -> int:
@@ -189,6 +193,9 @@ class _RedisQueue(BaseStorage):  # type: ignore[misc]
 
     def peek_many(self, keys: Sequence[str]) -> dict[str, bytes]:
         return {}
+
+    def delete_data(self, key: str) -> bool:
+        return False
 
 
 @cache

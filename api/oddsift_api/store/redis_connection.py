@@ -44,8 +44,10 @@ class RedisConnection:
         try:
             try:
                 return work(self._primary(key))
-            except (*_MOVED_OR_GONE, redis.exceptions.AskError):
-                self._rediscover()
+            except redis.exceptions.AskError as redirect:
+                return work(self._importing(redirect.host, redirect.port))
+            except _MOVED_OR_GONE:
+                self.rediscover()
                 return work(self._primary(key))
         except redis.OutOfMemoryError as error:
             raise StoreFullError(
@@ -53,8 +55,17 @@ class RedisConnection:
             ) from error
         except (redis.RedisError, RedisClusterException) as error:
             if isinstance(error, redis.TimeoutError) and self._kind == "cluster":
-                threading.Thread(target=self._rediscover, daemon=True).start()
+                threading.Thread(target=self.rediscover, daemon=True).start()
             raise StoreUnavailableError(f"Redis is not available: {error}") from error
+
+    def command(self, name: str, key: str, *arguments: Any) -> Any:
+        return self.run(key, lambda primary: primary.execute_command(name, key, *arguments))
+
+    def address_of(self, primary: Any) -> str:
+        pool = primary.connection_pool
+        if self._kind == "sentinel":
+            return "{}:{}".format(*pool.master_address or ("", ""))
+        return "{host}:{port}".format(**pool.connection_kwargs)
 
     def primaries(self) -> list[Any]:
         client = self._connected()
@@ -69,8 +80,15 @@ class RedisConnection:
             return client.get_redis_connection(client.get_node_from_key(key))
         return client
 
-    def _rediscover(self) -> None:
-        if self._kind == "cluster" and self._client:
+    def _importing(self, host: str, port: int) -> Any:
+        """Return the node to which a key's slot is moving."""
+        node = self._client.get_node(host, port) or ClusterNode(host, port)
+        return _Asking(self._client.get_redis_connection(node))
+
+    def rediscover(self) -> None:
+        if self._kind == "sentinel" and self._client:  # A new connection asks the sentinels.
+            self._client.connection_pool.disconnect(inuse_connections=False)
+        elif self._kind == "cluster" and self._client:
             try:
                 self._client.nodes_manager.initialize()
             except (redis.RedisError, RedisClusterException):
@@ -78,7 +96,10 @@ class RedisConnection:
 
     def _connected(self) -> Any:
         if self._client is None:
-            client = self._connect()
+            try:
+                client = self._connect()
+            except (TypeError, ValueError) as error:
+                raise InvalidInputError(f"An option in the Redis URL is wrong: {error}.") from error
             with self._lock:
                 self._client = self._client or client
         return self._client
@@ -88,14 +109,27 @@ class RedisConnection:
         if self._kind == "cluster":
             nodes = [ClusterNode(*address) for address in self._addresses]
             return redis.RedisCluster(startup_nodes=nodes, **options)
-        name, _, database = self._path.rpartition("/")
         if self._kind == "sentinel":
-            name, database = (name, database) if name else (database, "0")
-            own = {"password": options.pop("sentinel_password", None), "username": None}
+            name, _, database = self._path.partition("/")
+            database = options.pop("db", database or 0)
+            own = {each: options.pop(f"sentinel_{each}", None) for each in ("username", "password")}
             sentinel = redis.Sentinel(self._addresses, sentinel_kwargs=options | own)
-            retry = options.pop("retry")
-            return sentinel.master_for(name, db=int(database), retry=retry, **options)
-        return redis.Redis(*self._addresses[0], db=int(database or 0), **options)
+            return sentinel.master_for(name, db=int(database), **options)
+        options.setdefault("db", int(self._path or 0))
+        return redis.Redis(*self._addresses[0], **options)
+
+
+class _Asking(redis.Redis):
+    """A node takes a command for a slot that it is importing only straight after ASKING."""
+
+    def __init__(self, node: Any) -> None:
+        super().__init__(connection_pool=node.connection_pool)
+
+    def execute_command(self, *command: Any, **options: Any) -> Any:
+        return self.pipeline().execute_command(*command, **options).execute()[1]
+
+    def pipeline(self, *_: Any, **__: Any) -> Any:
+        return super().pipeline(transaction=False).execute_command("ASKING")
 
 
 def _parse(url: str) -> tuple[str, list[tuple[str, int]], str, dict[str, Any]]:

@@ -51,7 +51,8 @@ class SqliteStore:
         self._threads = threading.local()
         with self._errors():
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._path.touch(mode=0o600)
+            _make_private(self._path)
+            _make_private(folder / "queue.db")
             _patiently(lambda: self._connection.executescript(_SCHEMA))
 
     def read(
@@ -178,6 +179,7 @@ class SqliteStore:
                 lambda: db.executescript(
                     f"PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = {32 * 2**20};"
                     "PRAGMA secure_delete = FAST; PRAGMA wal_autocheckpoint = 2000;"
+                    "PRAGMA fullfsync = ON;"  # On macOS a plain fsync stops at the disk's cache.
                 )
             )
             self._threads.connection = db
@@ -213,6 +215,16 @@ class SqliteStore:
             ) from error
 
 
+def _make_private(path: Path) -> None:
+    """SQLite gives its side files the mode of the database."""
+    if not path.exists():  # Closing a file would drop this process's locks on it.
+        path.touch(mode=0o600)
+    for file in path.parent.glob(f"{path.name}*"):
+        with suppress(FileNotFoundError):
+            if file.stat().st_mode & 0o004:
+                file.chmod(0o600)
+
+
 def _patiently(attempt: Any) -> Any:
     """Retry while another process holds the lock. SQLite's own wait naps for up to 100 ms."""
     deadline = time.monotonic() + _PATIENCE_SECONDS
@@ -240,9 +252,12 @@ def _commit(
     else:
         db.execute("UPDATE records SET revision = ? WHERE number = ?", (revision, number))
     db.executemany(
-        "INSERT INTO fields VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value",
+        "INSERT INTO fields VALUES (?, ?, ?) "
+        "ON CONFLICT (record, name) DO UPDATE SET value = excluded.value",
         [(number, name, value) for name, value in change.fields.items()],
     )
+    if change.replaces_log:
+        db.execute("DELETE FROM entries WHERE record = ?", (number,))
     (length,) = db.execute(
         "SELECT ifnull(max(position) + 1, 0) FROM entries WHERE record = ?", (number,)
     ).fetchone()

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from oddsift_core.jit import Doubles, Matrix, Regions, kernel
+from oddsift_core.jit import Doubles, Indices, Matrix, Regions, kernel
 from oddsift_core.labels import ANSWERS
 from oddsift_core.novelty import Novelty
 from oddsift_core.review import Review
@@ -24,11 +24,17 @@ def stories(
     features: Matrix,
     encoded: Encoded,
     novelty: Novelty,
+    rows: Indices | None = None,
 ) -> list[dict[str, Any]]:
     """Return each row's score with its parts, its reasons and its most similar labelled rows."""
     model = review.ranking.model
     reasons = model.reasoner.reasons(model.feature_map, frame, values, features)
     parts = score_parts(review, encoded, novelty)
+    for own, urgency in zip(
+        parts, [] if rows is None else review.urgency(rows).tolist(), strict=False
+    ):
+        own["score"] += urgency
+        own["feedback"] += urgency
     return [
         {
             "score": parts[n].pop("score"),

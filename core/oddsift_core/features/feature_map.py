@@ -152,7 +152,8 @@ class FeatureMap:
         """Return a key per row, equal where rows have the same values and the same evidence."""
         timed = [n for n in self.positions("hour", "weekday") if n < self.evidence]
         columns = [frame[name] for name in (*self.number_names, *self.label_names)]
-        return fingerprints([*columns, *(pl.Series(features[:, n]) for n in timed)])
+        columns += [pl.Series(features[:, n]) for n in timed]
+        return fingerprints(columns, np.zeros(frame.height, np.uint64))
 
 
 def _fit_encoders(

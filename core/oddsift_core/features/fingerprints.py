@@ -1,12 +1,12 @@
-"""A hash per row that is the same in every release, which polars' own is not."""
+"""A hash per row that is the same on every machine, which polars' own is not."""
 
 from collections.abc import Sequence
-from hashlib import blake2b
 
 import numpy as np
 import polars as pl
 
-from oddsift_core.jit import Doubles, Keys, kernel
+from oddsift_core.jit import Bytes, Doubles, Indices, Keys, kernel
+from oddsift_core.parallel import chunks
 from oddsift_core.tables import Table
 
 
@@ -18,22 +18,38 @@ def count_duplicates(table: Table) -> int:
     return table.frame.height - columns.hash_rows().n_unique()
 
 
-def fingerprints(columns: Sequence[pl.Series]) -> Keys:
-    keys = np.zeros(len(columns[0]), np.uint64)
+def fingerprints(columns: Sequence[pl.Series], keys: Keys) -> Keys:
+    """Stir these columns into each row's key."""
     for column in columns:
         keys = mix(keys, _words(column))
     return keys
 
 
 def _words(column: pl.Series) -> Keys:
+    if column.dtype.is_temporal():
+        column = column.dt.epoch("us")
     if column.dtype != pl.String:
         # Adding 0 makes -0 into 0, and an integer equals the same number read later as a float.
         numbers: Doubles = column.cast(pl.Float64).fill_null(np.inf).to_numpy() + 0.0
         return numbers.view(np.uint64)
-    texts = column.unique().drop_nulls()
-    words = [int.from_bytes(blake2b(text.encode(), digest_size=8).digest()) for text in texts]
-    hashes = pl.Series(words, dtype=pl.UInt64)
-    return column.replace_strict(texts, hashes, default=0, return_dtype=pl.UInt64).to_numpy()
+    words = np.empty(len(column), np.uint64)
+    for rows in chunks(len(column)):
+        texts = column[rows].fill_null("")
+        data = np.frombuffer(texts.str.join("").cast(pl.Binary).item(), np.uint8)
+        words[rows] = _text_hashes(data, texts.str.len_bytes().to_numpy().astype(np.int32))
+    return words
+
+
+@kernel
+def _text_hashes(data: Bytes, lengths: Indices) -> Keys:
+    """Hash texts that lie end to end, with FNV-1a."""
+    hashes, start = np.empty(len(lengths), np.uint64), 0
+    for row in range(len(lengths)):
+        word = np.uint64(0xCBF29CE484222325)
+        for byte in data[start : start + lengths[row]]:
+            word = (word ^ byte) * np.uint64(0x100000001B3)
+        hashes[row], start = word, start + lengths[row]
+    return hashes
 
 
 @kernel

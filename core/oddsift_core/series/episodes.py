@@ -1,23 +1,18 @@
 """One incident spans many readings. Finding those runs lets it be served once."""
 
 import numpy as np
-import polars as pl
 
-from oddsift_core.features.fingerprints import fingerprints
-from oddsift_core.jit import Doubles, Flags, Floats, Keys
+from oddsift_core.jit import Flags, Floats, Keys
 from oddsift_core.series.timeline import Timeline
 
 _SHOULDER = 0.7
 
 
-def episodes(
-    timeline: Timeline, oddness: Doubles, scores: Floats, lull: float, keys: Keys
-) -> tuple[Keys, Flags]:
-    """Give each episode's rows one key, and let only its highest score lead.
+def episodes(timeline: Timeline, oddness: Floats, lull: float, keys: Keys) -> tuple[Keys, Flags]:
+    """Give each episode's rows the key of its first, and let only its oddest lead.
 
     An episode needs a reading whose oddness is over 1. It takes in the milder ones that lead up
     to it and away from it, and goes on through any calm shorter than `lull` seconds.
-    Its key comes from its group and its start, so readings appended one by one mostly share it.
     """
     keys, may_lead = keys.copy(), np.ones(len(keys), bool)
     oddness = oddness[timeline.rows]
@@ -30,10 +25,8 @@ def episodes(
         return keys, may_lead
     breaks = (np.diff(timeline.seconds[odd]) > lull) | (np.diff(timeline.groups[odd]) != 0)
     firsts, lasts = odd[np.append(True, breaks)], odd[np.append(breaks, True)]
-    starts = timeline.seconds[firsts] // lull
-    names = fingerprints([pl.Series(starts), pl.Series(timeline.groups[firsts])])
-    for first, last, name in zip(firsts, lasts, names, strict=True):
+    for first, last in zip(firsts, lasts, strict=True):
         rows = timeline.rows[first : last + 1]
-        keys[rows], may_lead[rows] = name, False
-        may_lead[rows[scores[rows].argmax()]] = True
+        keys[rows], may_lead[rows] = keys[rows[0]], False
+        may_lead[rows[oddness[first : last + 1].argmax()]] = True
     return keys, may_lead

@@ -55,9 +55,11 @@ PRESETS = {
         encoding="hex",
         id_header="X-Atlassian-Webhook-Identifier",
         paths={
-            # Every event repeats the resolution, and an unrelated edit must not renew it.
-            "verdict": "(!changelog || changelog.items[?field == 'resolution'] || "
-            "changelog.items[?field == 'labels']) && issue.fields.resolution.name",
+            # Every event repeats the resolution. It counts when it is set, when the reference is
+            # added, and in a payload that is the issue alone, as an automation rule sends it.
+            "verdict": "(!webhookEvent && !changelog || webhookEvent == 'jira:issue_created' || "
+            "changelog.items[?field == 'resolution' || (contains(toString || '', 'oddsift-') && "
+            "!contains(fromString || '', 'oddsift-'))]) && issue.fields.resolution.name",
             "withdrawn": "changelog.items[?field == 'resolution' && !toString].fromString",
             # Any field may hold it, but not those that quote other tickets.
             "reference": "merge(issue.fields, "
@@ -80,7 +82,8 @@ PRESETS = {
         encoding="hex",
         id_header="X-Webhook-Id",
         paths={
-            "verdict": "event.data.custom_fields[?name == 'oddsift_verdict'].value",
+            "verdict": "event.data.changed_custom_fields[?starts_with(name, 'oddsift_')] && "
+            "event.data.custom_fields[?name == 'oddsift_verdict'].value",
             "withdrawn": "event.data.changed_custom_fields[?name == 'oddsift_verdict'].value",
             "reference": "event.data.custom_fields[?name == 'oddsift_reference'].value",
             "decided_at": "event.occurred_at",

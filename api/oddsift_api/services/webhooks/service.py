@@ -1,25 +1,28 @@
 """Managing webhooks, and taking in their events."""
 
 import hashlib
+from datetime import datetime, timedelta
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
 from oddsift_api.services.idempotency import digest_of, new_id, require_same_request
-from oddsift_api.services.labelling import Verdict, try_to_record
-from oddsift_api.services.live_session import LiveSessions
-from oddsift_api.services.records import Delivery, Records, WebhookInfo, now
+from oddsift_api.services.labelling import plan
+from oddsift_api.services.live_session import LiveSession, LiveSessions
+from oddsift_api.services.records import Delivery, Entry, Heard, Records, WebhookInfo, now
 from oddsift_api.services.webhooks import signatures
 from oddsift_api.services.webhooks.events import NotAVerdictError, Said, check_paths, read_event
 from oddsift_api.services.webhooks.presets import PRESETS
 from oddsift_api.store.base import NEW
 from oddsift_api.store.collection import attempts
+from oddsift_core.verdicts import Verdict
 
 _DETAILS = {
     "recorded": "The label was stored and learned.",
     "unchanged": "The row already had this verdict.",
     "superseded": "A later verdict on this row stands.",
+    "restated": "The ticket had this verdict before, and only a change counts.",
     "repeat": "This event had already been received.",
 }
 
@@ -45,6 +48,8 @@ class Webhooks:
             request_digest=digest_of(session_id, preset, choices),
         )
         is_new = self._webhooks.commit(webhook.id, NEW, _changed(webhook, choices))
+        if not is_new:
+            self._webhooks.confirm(webhook.id)
         stored = self._webhooks.get(webhook.id)
         require_same_request(stored.request_digest, webhook.request_digest)
         return stored, secret if is_new and "secret" not in choices else None
@@ -87,10 +92,11 @@ class Webhooks:
             said = read_event(webhook, body)
             # Most senders do not sign the delivery id, so a repeat is also known by its content.
             marks = [delivery_id and delivery_id.encode(), signed, said.decided_at and body]
-            keys = {
-                digest_of(webhook_id, hashlib.sha256(mark).hexdigest()) for mark in marks if mark
-            }
-            outcome = self._record(webhook.session_id, said, tuple(sorted(keys)))
+            keys = [
+                digest_of(webhook_id, hashlib.sha256(mark).hexdigest()) if mark else None
+                for mark in marks
+            ]
+            outcome = self._record(webhook.session_id, said, keys)
         except NotAVerdictError as reason:
             outcome = {"outcome": "ignored", "detail": str(reason)}
         delivery = Delivery(received_at=received_at, delivery_id=delivery_id, **outcome)
@@ -101,27 +107,70 @@ class Webhooks:
         )
         return delivery
 
-    def _record(self, session_id: str, said: Said, keys: tuple[str, ...]) -> dict[str, Any]:
+    def _record(self, session_id: str, said: Said, keys: list[str | None]) -> dict[str, Any]:
+        """`keys` holds the delivery id's key, and then those of the content."""
         for _ in attempts():
-            with self._live.open(session_id) as live:
+            with self._live.open(session_id, wait=False) as live:
                 if said.row >= live.dataset.info.rows:
                     raise NotAVerdictError("Its reference names a row that the dataset lacks.")
-                verdict = Verdict(
-                    row_id=live.dataset.row_ids([said.row])[0],
-                    label=said.label,
-                    reviewer=said.reviewer,
-                    note=said.note,
-                    reference=said.ticket,
-                    decided_at=said.decided_at,
-                    source="webhook",
-                    only_replaces=said.only_replaces,
-                )
-                fresh = [verdict] if live.request_keys.isdisjoint(keys) else []
-                if (outcomes := try_to_record(live, fresh, keys)) is not None:
+                [row_id] = live.dataset.row_ids([said.row])
+                outcome, entry = _hear(live, said, row_id, keys)
+                if live.commit(entry):
                     break
-        outcome = outcomes[0] if outcomes else "repeat"
-        about = {"row_id": verdict.row_id, "label": said.label, "ticket": said.ticket}
-        return {"outcome": outcome, "detail": _DETAILS[outcome], **about}
+        about = {"row_id": row_id, "label": said.label, "ticket": said.ticket}
+        shown = "unchanged" if outcome == "restated" else outcome
+        return {"outcome": shown, "detail": _DETAILS[outcome], **about}
+
+
+def _hear(
+    live: LiveSession, said: Said, row_id: str, keys: list[str | None]
+) -> tuple[str, Entry | None]:
+    """Return what becomes of an event, and what it adds to the session's log."""
+    present = now()
+    heard = Heard(
+        row=said.row,
+        ticket=said.ticket,
+        label=said.label,
+        at=said.decided_at and min(said.decided_at, present),
+    )
+    before = live.heard.get((said.row, said.ticket))
+    # Where times have only minutes, a verdict that goes and comes back has the same content twice.
+    may_be_back = (
+        before and _is_whole_minute(heard.at) and heard.at == before.at and heard != before
+    )
+    if any(map(live.has_seen, keys[:1] if may_be_back and keys[0] else keys)):
+        return "repeat", None
+    entry = Entry(recorded_at=present, request_keys=tuple(filter(None, keys)))
+    if before and before.at and heard.at and heard.at < before.at:
+        return "superseded", entry
+    if before and said.only_replaces and before.label not in (None, said.only_replaces):
+        return "superseded", entry  # It withdraws a word that the ticket has already replaced.
+    verdict = Verdict(
+        row_id=row_id,
+        label=said.label,
+        reviewer=said.reviewer,
+        note=said.note,
+        reference=said.ticket,
+        decided_at=_latest_instant(heard.at, present),
+        source="webhook",
+        only_replaces=said.only_replaces,
+    )
+    if before and before.label == said.label:
+        if not (said.note and live.ledger.label_of(said.row) == said.label):
+            return "restated", replace(entry, heard=heard)
+        verdict = replace(verdict, decided_at=None)  # Only its note may be new.
+    [result], events = plan(live, [verdict])
+    return result.outcome, replace(entry, events=events, heard=heard)
+
+
+def _is_whole_minute(time: datetime | None) -> bool:
+    return time is not None and not (time.second or time.microsecond)
+
+
+def _latest_instant(time: datetime | None, present: datetime) -> datetime | None:
+    """A time cut to this minute must not lose to a label given a few seconds ago."""
+    is_this_minute = time and _is_whole_minute(time) and present - time < timedelta(minutes=1)
+    return present if is_this_minute else time
 
 
 def _changed(webhook: WebhookInfo, choices: dict[str, Any]) -> WebhookInfo:

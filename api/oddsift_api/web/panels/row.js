@@ -5,6 +5,7 @@ import { cell, count, LABELS, signed } from "../format.js";
 import { rowCharts } from "./row-charts.js";
 
 const ENDINGS = {
+  building: "The label is stored, and the model is being rebuilt. Reload in a moment.",
   exhausted: "Every row has a label.",
   budget_spent: "This session's budget of reviews is spent.",
   all_claimed: "Other reviewers have claimed every row that is left. Reload to look again.",
@@ -41,12 +42,16 @@ export function rowPanel(context, act, verdictTrouble) {
 function summary(item) {
   const covers = item.episode
     ? `An episode of ${count(item.row_count, "reading")}, from ${cell(item.episode.start)} to ${cell(item.episode.end)}`
-    : `One label covers ${count(item.row_count, "identical row")}`;
+    : `One label covers ${count(item.row_count, "row")}. ${likeness(item)}`;
   return [
     h("div", { class: "row spread" }, h("h2", {}, `Row ${item.row_id}`), h("span", { class: "muted small" }, item.reference)),
     item.row_count > 1 && muted(`${covers}.`),
     h("ul", { class: "reasons" }, item.reasons.map((reason) => h("li", {}, reason.text))),
   ];
+}
+
+function likeness({ shared_columns: shared, differing_columns: differing }) {
+  return differing.length ? `They share ${shared.join(", ")}, and differ in ${differing.join(", ")}` : "They are identical";
 }
 
 function learning({ score, score_parts: parts, similar }) {

@@ -1,0 +1,102 @@
+"""A verdict covers only what was there to see."""
+
+import polars as pl
+import pytest
+
+from tests.support.tables import cloud, readings, shifted
+
+TP, FP = "true_positive", "false_positive"
+HOURLY = readings(days=150, minutes=60)
+BLIP = 3300
+
+
+def append(api, session, frame):
+    api.post(f"/v1/datasets/{api.get(session)['dataset_id']}/rows", frame.write_csv()).expect(201)
+
+
+def covered(api, session):
+    rows = pl.read_parquet(api.get(f"{session}/export", format="parquet")).drop_nulls("label")
+    return dict(rows["row_id", "label"].rows())
+
+
+def events(levels, first=0):
+    ids = [f"E-{first + number}" for number in range(len(levels))]
+    return pl.DataFrame({"id": ids, "level": levels, "retries": [len(each) for each in levels]})
+
+
+@pytest.fixture
+def log(embedded):
+    """A session whose row E-0 is an ordinary-looking error, and not the oddest."""
+    return embedded.start(events(["ERROR"] * 1 + ["INFO", "WARNING"] * 99 + ["UNHEARD OF"]))
+
+
+@pytest.mark.parametrize("rebuilds", [False, True])
+def test_a_confirmed_problem_that_comes_back_is_served_first(embedded, log, rebuilds):
+    embedded.label(log, "E-1", TP)
+    before = covered(embedded, log)
+    append(embedded, log, events(["WARNING", "INFO"], 500))
+    if rebuilds:
+        embedded.post(f"{log}/rebuild").expect(200)
+    assert covered(embedded, log) == before
+    first, second = embedded.get(f"{log}/next", limit=2)["items"]
+    assert (first["row_ids"], first["score"] > second["score"]) == (["E-501"], True)
+    assert sum(first["score_parts"].values()) == pytest.approx(first["score"])
+    assert pl.read_csv(embedded.get(f"{log}/export"))["row_id"][0] == "E-501"
+
+
+def test_a_correction_covers_the_rows_that_its_verdict_did(embedded, log):
+    embedded.label(log, "E-0", TP)
+    append(embedded, log, events(["ERROR"], 500))
+    embedded.label(log, "E-0", FP)
+    assert covered(embedded, log) == {"E-0": FP}
+    assert "E-500" in embedded.top(log, 10)
+
+
+def test_a_copy_that_arrives_between_serving_and_labelling_is_not_covered(embedded, log):
+    append(embedded, log, events(["ERROR"], 500))
+    [item] = [i for i in embedded.get(f"{log}/next", limit=9)["items"] if "E-0" in i["row_ids"]]
+    append(embedded, log, events(["ERROR"], 600))
+    embedded.label(log, item["row_id"], TP)
+    assert covered(embedded, log).keys() == set(item["row_ids"]) == {"E-0", "E-500"}
+    assert embedded.top(log) == ["E-600"]
+    assert embedded.get(f"{log}/history")["items"][0]["row_ids"] == item["row_ids"]
+
+
+def test_rows_with_other_text_are_served_apart_and_a_group_says_where_it_differs(embedded):
+    frame = pl.concat([cloud(200), pl.DataFrame(dict.fromkeys(cloud().columns, [9.0] * 4))])
+    frame = frame.with_columns(
+        id=pl.format("X-{}", pl.int_range(204)),
+        paid=pl.date(2025, 1, 1) + pl.duration(days=pl.int_range(204) ** 2 % 173),
+        description=pl.Series(
+            [*(f"Lunch {n}" for n in range(200)), "Taxi", "Gift", "Rent", "Rent"]
+        ),
+    )
+    items = embedded.get(f"{embedded.start(frame)}/next", limit=3)["items"]
+    assert [item["row_ids"] for item in items] == [["X-200"], ["X-201"], ["X-202", "X-203"]]
+    assert items[2]["differing_columns"] == ["id", "paid"]
+    assert items[2]["shared_columns"] == [*cloud().columns, "description"]
+
+
+@pytest.mark.parametrize("rebuilds", [False, True])
+@pytest.mark.parametrize("hours", [1, 3, 9, 40])
+def test_dismissing_a_blip_hides_no_later_fault(embedded, hours, rebuilds):
+    series = shifted(shifted(HOURLY, "load", [BLIP], 7), "load", [BLIP + hours], 150)
+    session = embedded.start(series[: BLIP + 1])
+    embedded.label(session, BLIP + 1, FP)
+    before = covered(embedded, session)
+    append(embedded, session, series[BLIP + 1 :])
+    if rebuilds:
+        embedded.post(f"{session}/rebuild").expect(200)
+    assert embedded.top(session) == [str(BLIP + hours + 1)]
+    assert covered(embedded, session) == before
+
+
+def test_an_incident_that_goes_on_is_served_again_only_when_it_gets_clearly_worse(embedded):
+    series = shifted(shifted(HOURLY, "load", slice(BLIP, None), 15), "load", [BLIP + 20], 150)
+    session = embedded.start(series[: BLIP + 10])
+    embedded.label(session, embedded.top(session)[0], TP)
+    for row in range(BLIP + 10, BLIP + 20):
+        append(embedded, session, series[row])
+    assert max(map(int, embedded.top(session, 20))) < BLIP
+    append(embedded, session, series[BLIP + 20])
+    assert embedded.top(session) == [str(BLIP + 21)]
