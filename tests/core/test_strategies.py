@@ -40,7 +40,7 @@ def test_model_and_weights_survive_storage(strategy):
     review = Review(built(strategy))
     answer(review, TRUTH, 15)
     restored = Review(storable.load(storable.dump(built(strategy))))
-    restored.apply(review.ledger.lessons(), storable.load(storable.dump(review.weights)))
+    restored.apply(review.ledger.decisions, storable.load(storable.dump(review.weights)))
     assert answer(restored, TRUTH, 15) == answer(review, TRUTH, 15)
 
 
