@@ -18,12 +18,12 @@ from joblib import Parallel, delayed
 
 from benchmarks.stress import Dataset, stressed, z_scored
 from benchmarks.support import markdown
-from oddsift_core.metrics import effort_curve
-from oddsift_core.model_settings import ModelSettings
-from oddsift_core.plots import plot_results
+from oddsift_core.evaluation.metrics import effort_curve
+from oddsift_core.evaluation.plots import plot_results
+from oddsift_core.evaluation.simulation import Run, answer, summarise
+from oddsift_core.model.settings import ModelSettings
 from oddsift_core.ranking import Ranking
 from oddsift_core.review import Review
-from oddsift_core.simulation import Run, answer, summarise
 from oddsift_core.strategies import STRATEGIES
 from tests.support.tables import table_of
 

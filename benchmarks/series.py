@@ -10,7 +10,7 @@ from pathlib import Path
 
 import click
 
-from oddsift_core.model_settings import ModelSettings
+from oddsift_core.model.settings import ModelSettings
 from oddsift_core.ranking import Ranking
 from oddsift_core.review import Review
 from oddsift_core.tables import read_table

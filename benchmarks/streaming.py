@@ -12,11 +12,11 @@ import polars as pl
 
 from benchmarks.quality import load
 from benchmarks.support import markdown
-from oddsift_core.metrics import discovery
-from oddsift_core.model_settings import ModelSettings
+from oddsift_core.evaluation.metrics import discovery
+from oddsift_core.evaluation.simulation import answer
+from oddsift_core.model.settings import ModelSettings
 from oddsift_core.ranking import Ranking
 from oddsift_core.review import Review
-from oddsift_core.simulation import answer
 from oddsift_core.tables import Table
 from tests.support.tables import table_of
 

@@ -8,11 +8,12 @@ import msgspec
 from flask import Flask, Response
 from flask.json.provider import JSONProvider
 
+from oddsift_api.http import problems
+from oddsift_api.http.guard import guard
+from oddsift_api.http.observation import observe
+from oddsift_api.http.spec import Api
 from oddsift_api.logs import configure_logs
-from oddsift_api.routes import pages, problems
-from oddsift_api.routes.guard import guard
-from oddsift_api.routes.observation import observe
-from oddsift_api.routes.spec import Api
+from oddsift_api.routes import RESOURCES, pages
 from oddsift_api.services import Services
 from oddsift_api.settings import Settings
 from oddsift_core.errors import OddsiftError
@@ -38,7 +39,7 @@ def create_app(services: Services | None = None, *, keyless_on_loopback: bool = 
     app.json = _FastJson(app)
     app.config.update(KEYLESS_ON_LOOPBACK=keyless_on_loopback, MAX_CONTENT_LENGTH=_MOST_JSON_BYTES)
     app.extensions["oddsift"] = services
-    app.extensions["oddsift_spec"] = Api(app).spec.to_dict()
+    app.extensions["oddsift_spec"] = Api(app, RESOURCES).spec.to_dict()
     app.register_blueprint(pages.blueprint)
     app.register_error_handler(OddsiftError, problems.from_error)
     observe(app)
@@ -70,4 +71,4 @@ class _FastJson(JSONProvider):
 
 
 if __name__ == "__main__":
-    print(json.dumps(Api(Flask(__name__)).spec.to_dict(), indent=1, ensure_ascii=False))
+    print(json.dumps(Api(Flask(__name__), RESOURCES).spec.to_dict(), indent=1, ensure_ascii=False))

@@ -1,4 +1,4 @@
-"""The service's own errors. `routes/problems.py` gives each its HTTP status."""
+"""The service's own errors. `http/problems.py` gives each its HTTP status."""
 
 from oddsift_core.errors import ConflictError, OddsiftError
 

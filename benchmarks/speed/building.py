@@ -19,12 +19,12 @@ from benchmarks.support import (
     server_on,
     table,
 )
-from oddsift_core.metrics import discovery
-from oddsift_core.model_settings import ModelSettings
+from oddsift_core.evaluation.metrics import discovery
+from oddsift_core.evaluation.simulation import answer
+from oddsift_core.model.settings import ModelSettings
 from oddsift_core.ranking import Ranking
+from oddsift_core.ranking.search import Index
 from oddsift_core.review import Review
-from oddsift_core.search import Index
-from oddsift_core.simulation import answer
 from tests.support.server import Server
 from tests.support.tables import table_of
 

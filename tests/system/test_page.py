@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from oddsift_core.demo import heat_pump_table
+from oddsift_core.evaluation.demo import heat_pump_table
 from tests.support.programs import require_program
 from tests.support.tables import cloud, readings, shifted
 

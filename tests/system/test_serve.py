@@ -135,7 +135,7 @@ def test_a_refused_body_leaves_the_connection_as_the_reply_says(serve):
 
 def test_kernels_compile_where_numba_can_keep_no_cache(tmp_path):
     (tmp_path / "doubling.py").write_text(
-        "from oddsift_core.jit import kernel\n"
+        "from oddsift_core.numeric.jit import kernel\n"
         "@kernel\ndef double(n: int) -> int: return 2 * n\nassert double(2) == 4"
     )
     (tmp_path / "__pycache__").touch()  # A file in the way stops even root.

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 @with_services
 def backup(services: "Services", archive: Path) -> None:
     """Write everything to a zip ARCHIVE. It holds webhook secrets, so only you may read it."""
-    from oddsift_api.services.backup import back_up
+    from oddsift_api.services.admin.backup import back_up
 
     with replacing(archive) as file:
         # A mistyped store must not replace last night's backup with an empty one.
@@ -32,7 +32,7 @@ def backup(services: "Services", archive: Path) -> None:
 @with_services
 def restore(services: "Services", archive: Path) -> None:
     """Add a backup to a store. Nothing in the store is overwritten."""
-    from oddsift_api.services.backup import restore
+    from oddsift_api.services.admin.backup import restore
 
     services.store.check()
     with archive.open("rb") as file:

@@ -4,8 +4,8 @@ import io
 import json
 
 from oddsift_api.services import Services
-from oddsift_api.services.serving import next_rows
-from oddsift_core.demo import heat_pump_table
+from oddsift_api.services.review.serving import next_rows
+from oddsift_core.evaluation.demo import heat_pump_table
 from oddsift_core.tables import ReadOptions
 
 _NAME = "Heat pumps (demo)"

@@ -9,7 +9,7 @@ from oddsift_api.cli.options import with_services
 
 if TYPE_CHECKING:
     from oddsift_api.services import Services
-    from oddsift_api.services.records import Role
+    from oddsift_api.store.records import Role
 
 
 @click.group()

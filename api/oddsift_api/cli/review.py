@@ -39,7 +39,7 @@ def review(
     """Review a table in the terminal. The same file and options resume where you stopped."""
     from oddsift_api.cli.review_loop import review_in_terminal
     from oddsift_api.services.idempotency import digest_of
-    from oddsift_core.labels import LABELS
+    from oddsift_core.review.labels import LABELS
 
     chosen, output = output, output or file.with_name(f"{file.stem}-labels.csv")
     file_format: Any = output.suffix.removeprefix(".")

@@ -12,11 +12,11 @@ from rich.text import Text
 from oddsift_api.cli.terminal import plain
 from oddsift_api.errors import NotFoundError
 from oddsift_api.services import Services
-from oddsift_api.services.records import DatasetInfo
-from oddsift_api.services.serving import next_rows
+from oddsift_api.services.review.serving import next_rows
+from oddsift_api.store.records import DatasetInfo
 from oddsift_core.errors import ConflictError
-from oddsift_core.labels import Label
-from oddsift_core.verdicts import Verdict
+from oddsift_core.review.labels import Label
+from oddsift_core.review.verdicts import Verdict
 from oddsift_core.wording import count_of, shown
 
 _LABELS: dict[str, Label] = {"t": "true_positive", "f": "false_positive", "s": "skip"}

@@ -28,7 +28,7 @@ def serve(
     """Run the API and a build worker."""
     from oddsift_api.app import prepare_store
     from oddsift_api.cli.demo import demo_instructions, start_demo
-    from oddsift_api.routes.guard import is_loopback
+    from oddsift_api.http.guard import is_loopback
 
     listener = _listen(host, port)
     address, port = listener.getsockname()[:2]

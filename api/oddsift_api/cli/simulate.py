@@ -41,8 +41,8 @@ def simulate(
 ) -> None:
     """Compare strategies by replaying known labels."""
     _check_outputs(output, plot)
-    from oddsift_core import simulation
-    from oddsift_core.model_settings import ModelSettings
+    from oddsift_core.evaluation import simulation
+    from oddsift_core.model.settings import ModelSettings
     from oddsift_core.strategies import STRATEGIES
 
     trials = [
@@ -69,7 +69,7 @@ def report(results: list[dict[str, Any]], output: Path | None, plot: Path | None
     import polars as pl
 
     from oddsift_api.cli.terminal import print_table
-    from oddsift_core.export import spreadsheet_safe
+    from oddsift_core.reports.export import spreadsheet_safe
 
     figures = pl.DataFrame(results).drop("precision_curve", "effort_curve")
     shown = figures.to_dicts()
@@ -92,7 +92,7 @@ def report(results: list[dict[str, Any]], output: Path | None, plot: Path | None
     elif output:
         spreadsheet_safe(figures).write_csv(output)
     if plot:
-        from oddsift_core.plots import plot_results
+        from oddsift_core.evaluation.plots import plot_results
 
         plot_results(results, plot)
 

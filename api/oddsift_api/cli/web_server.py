@@ -66,7 +66,7 @@ class _Worker(ThreadWorker):  # type: ignore[misc]
         if not isinstance(exc, LimitRequestLine):
             super().handle_error(req, client, addr, exc)
             return
-        from oddsift_api.routes.problems import MEDIA_TYPE, body_of
+        from oddsift_api.http.problems import MEDIA_TYPE, body_of
 
         limit = self.cfg.limit_request_line
         problem = body_of(

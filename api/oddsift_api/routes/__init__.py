@@ -1,1 +1,30 @@
-"""The HTTP interface: thin flask-smorest blueprints beside their marshmallow schemas."""
+"""The resources: thin flask-smorest blueprints beside their marshmallow schemas."""
+
+from oddsift_api.routes import (
+    claims,
+    datasets,
+    health,
+    insights,
+    labels,
+    metrics,
+    queue,
+    results,
+    sessions,
+    thresholds,
+    webhooks,
+)
+
+# In the order of the OpenAPI document.
+RESOURCES = [
+    datasets.blueprint,
+    sessions.blueprint,
+    queue.blueprint,
+    labels.blueprint,
+    claims.blueprint,
+    results.blueprint,
+    insights.blueprint,
+    thresholds.blueprint,
+    webhooks.blueprint,
+    health.blueprint,
+    metrics.blueprint,
+]

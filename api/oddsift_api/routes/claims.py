@@ -5,8 +5,8 @@ from typing import Any
 import marshmallow as ma
 from marshmallow import fields, validate
 
-from oddsift_api.routes.blueprint import Blueprint, caller, request_key, services
-from oddsift_api.routes.fields import (
+from oddsift_api.http.blueprint import Blueprint, caller, request_key, services
+from oddsift_api.http.fields import (
     MOST_ITEMS,
     Number,
     PageQuery,

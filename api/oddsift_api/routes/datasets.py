@@ -6,10 +6,10 @@ import marshmallow as ma
 from flask import jsonify
 from marshmallow import fields, validate
 
-from oddsift_api.routes.blueprint import Blueprint, located, request_key, services
-from oddsift_api.routes.fields import PageQuery, Row, about, choice, integer, page_of
-from oddsift_api.routes.uploads import FILE_BODY, uploaded_file
-from oddsift_api.services.dataset_view import SAMPLE_ROWS
+from oddsift_api.http.blueprint import Blueprint, located, request_key, services
+from oddsift_api.http.fields import PageQuery, Row, about, choice, integer, page_of
+from oddsift_api.http.uploads import FILE_BODY, uploaded_file
+from oddsift_api.services.datasets.view import SAMPLE_ROWS
 from oddsift_core.tables import ReadOptions
 from oddsift_core.tables.table import ColumnType, DateOrder, Decimal, Role
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import marshmallow as ma
 
-from oddsift_api.routes.blueprint import Blueprint, services
-from oddsift_api.routes.fields import choice
+from oddsift_api.http.blueprint import Blueprint, services
+from oddsift_api.http.fields import choice
 
 blueprint = Blueprint("health", __name__, description=__doc__)
 

@@ -6,8 +6,8 @@ import marshmallow as ma
 from flask import jsonify
 from marshmallow import fields, validate
 
-from oddsift_api.routes.blueprint import Blueprint, services
-from oddsift_api.routes.fields import PageQuery, about, choice, page_of, paged
+from oddsift_api.http.blueprint import Blueprint, services
+from oddsift_api.http.fields import PageQuery, about, choice, page_of, paged
 from oddsift_api.routes.items import Scored
 
 blueprint = Blueprint("insights", __name__, url_prefix="/v1/sessions", description=__doc__)

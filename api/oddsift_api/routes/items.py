@@ -9,10 +9,10 @@ from typing import Any
 import marshmallow as ma
 from marshmallow import fields
 
-from oddsift_api.routes.fields import Row, about, choice
-from oddsift_api.services.serving import MOST_LISTED_IDS
-from oddsift_core.explanations.story import RECENT_LABELS
-from oddsift_core.labels import LABELS
+from oddsift_api.http.fields import Row, about, choice
+from oddsift_api.services.review.serving import MOST_LISTED_IDS
+from oddsift_core.reports.explanation import RECENT_LABELS
+from oddsift_core.review.labels import LABELS
 
 STATES = ["open", "exhausted", "budget_spent", "all_claimed"]
 

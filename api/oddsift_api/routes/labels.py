@@ -7,14 +7,14 @@ import marshmallow as ma
 from flask import jsonify
 from marshmallow import fields, validate
 
-from oddsift_api.routes.blueprint import Blueprint, OptionalBody, caller, request_key, services
-from oddsift_api.routes.fields import PageQuery, RowId, about, choice, page_of, text
+from oddsift_api.http.blueprint import Blueprint, OptionalBody, caller, request_key, services
+from oddsift_api.http.fields import PageQuery, RowId, about, choice, page_of, text
 from oddsift_api.routes.items import STATES, Item
-from oddsift_api.services.labelling import Caller
-from oddsift_api.services.priors import MOST_LABELS
-from oddsift_core.labels import LABELS
-from oddsift_core.log import Source
-from oddsift_core.verdicts import Outcome, Verdict
+from oddsift_api.services.review.labelling import Caller
+from oddsift_api.services.sessions.known_labels import MOST_LABELS
+from oddsift_core.review.labels import LABELS
+from oddsift_core.review.log import Source
+from oddsift_core.review.verdicts import Outcome, Verdict
 
 blueprint = Blueprint("labels", __name__, url_prefix="/v1/sessions", description=__doc__)
 

@@ -6,10 +6,10 @@ import marshmallow as ma
 from flask import jsonify
 from marshmallow import fields
 
-from oddsift_api.routes.blueprint import Blueprint, caller, services
-from oddsift_api.routes.fields import MOST_ITEMS, about, choice, integer
+from oddsift_api.http.blueprint import Blueprint, caller, services
+from oddsift_api.http.fields import MOST_ITEMS, about, choice, integer
 from oddsift_api.routes.items import STATES, Item
-from oddsift_api.services.serving import next_rows
+from oddsift_api.services.review.serving import next_rows
 
 blueprint = Blueprint("queue", __name__, url_prefix="/v1/sessions", description=__doc__)
 

@@ -6,11 +6,11 @@ import marshmallow as ma
 from flask import Response
 from marshmallow import fields
 
-from oddsift_api.routes.blueprint import Blueprint, services
-from oddsift_api.routes.fields import about, choice
-from oddsift_api.services.results import RECENT, UNLABELLED
-from oddsift_core.export import Format
-from oddsift_core.labels import LABELS
+from oddsift_api.http.blueprint import Blueprint, services
+from oddsift_api.http.fields import about, choice
+from oddsift_api.services.review.results import RECENT, UNLABELLED
+from oddsift_core.reports.export import Format
+from oddsift_core.review.labels import LABELS
 
 blueprint = Blueprint("results", __name__, url_prefix="/v1/sessions", description=__doc__)
 _MEDIA_TYPES = {

@@ -5,9 +5,9 @@ from typing import Any
 import marshmallow as ma
 from marshmallow import fields
 
-from oddsift_api.routes.blueprint import Blueprint, located, request_key, services
-from oddsift_api.routes.fields import Flag, Number, PageQuery, about, choice, integer, page_of, text
-from oddsift_api.services.sessions import is_building
+from oddsift_api.http.blueprint import Blueprint, located, request_key, services
+from oddsift_api.http.fields import Flag, Number, PageQuery, about, choice, integer, page_of, text
+from oddsift_api.services.sessions.service import is_building
 from oddsift_core.detectors import AUTO, DETECTORS
 from oddsift_core.strategies import DEFAULT_STRATEGY, STRATEGIES
 

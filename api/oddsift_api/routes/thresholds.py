@@ -5,8 +5,8 @@ from typing import Any, get_args
 import marshmallow as ma
 from marshmallow import fields, validate
 
-from oddsift_api.routes.blueprint import Blueprint, services
-from oddsift_api.routes.fields import Number, about, choice, integer
+from oddsift_api.http.blueprint import Blueprint, services
+from oddsift_api.http.fields import Number, about, choice, integer
 from oddsift_core.thresholds import DISTRIBUTIONS, Side
 
 blueprint = Blueprint("thresholds", __name__, url_prefix="/v1/thresholds", description=__doc__)

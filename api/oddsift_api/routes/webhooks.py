@@ -7,12 +7,12 @@ from flask import request
 from marshmallow import fields, validate
 from msgspec.structs import asdict
 
-from oddsift_api.routes.blueprint import Blueprint, located, request_key, services
-from oddsift_api.routes.fields import PageQuery, about, choice, page_of, paged
-from oddsift_api.services.records import WebhookInfo
+from oddsift_api.http.blueprint import Blueprint, located, request_key, services
+from oddsift_api.http.fields import PageQuery, about, choice, page_of, paged
 from oddsift_api.services.webhooks.events import paths_of
 from oddsift_api.services.webhooks.presets import PATHS, PRESETS
-from oddsift_core.labels import LABELS
+from oddsift_api.store.records import WebhookInfo
+from oddsift_core.review.labels import LABELS
 
 blueprint = Blueprint("webhooks", __name__, url_prefix="/v1", description=__doc__)
 _ALL, _ONE = "/sessions/<session_id>/webhooks", "/sessions/<session_id>/webhooks/<webhook_id>"

@@ -1,23 +1,23 @@
 """Use cases: load, call the core, commit. This is the one place that wires them together."""
 
-from oddsift_api.services.builds import Builds
+from oddsift_api.services.admin.janitor import Janitor
+from oddsift_api.services.admin.keys import Keys
 from oddsift_api.services.cache import Cache
-from oddsift_api.services.claims import Claims
-from oddsift_api.services.datasets import Datasets
-from oddsift_api.services.history import History
-from oddsift_api.services.insights import Insights
-from oddsift_api.services.janitor import Janitor
-from oddsift_api.services.keys import Keys
-from oddsift_api.services.labelling import Labelling
-from oddsift_api.services.live_session import LiveSessions
-from oddsift_api.services.models import Models
-from oddsift_api.services.records import Records
-from oddsift_api.services.results import Results
-from oddsift_api.services.sessions import Sessions
+from oddsift_api.services.datasets.service import Datasets
+from oddsift_api.services.models.builds import Builds
+from oddsift_api.services.models.service import Models
+from oddsift_api.services.review.claims import Claims
+from oddsift_api.services.review.history import History
+from oddsift_api.services.review.insights import Insights
+from oddsift_api.services.review.labelling import Labelling
+from oddsift_api.services.review.results import Results
+from oddsift_api.services.sessions.live import LiveSessions
+from oddsift_api.services.sessions.service import Sessions
 from oddsift_api.services.webhooks import Webhooks
 from oddsift_api.settings import Settings
 from oddsift_api.store import open_store
 from oddsift_api.store.queue import BuildQueue
+from oddsift_api.store.records import Records
 
 
 class Services:

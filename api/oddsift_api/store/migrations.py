@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from oddsift_api.store.base import NEW, WHOLE_LOG, Change, Key, Record
 from oddsift_core.errors import OddsiftError
-from oddsift_core.log import pack_rows
+from oddsift_core.review.log import pack_rows
 
 FORMAT = 2
 _ANSWERS = ("true_positive", "false_positive")

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from oddsift_core.features import FeatureMap
-from oddsift_core.jit import Floats, Matrix
+from oddsift_core.numeric.jit import Floats, Matrix
 
 
 @dataclass(frozen=True)

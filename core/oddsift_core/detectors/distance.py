@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 
 from oddsift_core.detectors.base import Subject, squashed
-from oddsift_core.jit import Floats, Matrix
-from oddsift_core.neighbours import DIMENSIONS, Neighbours, landmark_count
-from oddsift_core.projection import Projection
-from oddsift_core.sampling import sample_rows
+from oddsift_core.numeric.jit import Floats, Matrix
+from oddsift_core.numeric.neighbours import DIMENSIONS, Neighbours, landmark_count
+from oddsift_core.numeric.projection import Projection
+from oddsift_core.numeric.sampling import sample_rows
 from oddsift_core.storable import storable
 
 

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from oddsift_core.detectors.base import Subject, squashed
-from oddsift_core.jit import Doubles, Floats, Matrix
-from oddsift_core.sampling import sample_rows
+from oddsift_core.numeric.jit import Doubles, Floats, Matrix
+from oddsift_core.numeric.sampling import sample_rows
 from oddsift_core.storable import storable
 from oddsift_core.thresholds.choice import fit_tails
 

@@ -8,10 +8,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from oddsift_core.detectors.base import Subject
-from oddsift_core.jit import Floats, Matrix
+from oddsift_core.numeric.jit import Floats, Matrix
 from oddsift_core.regions.trees import SAMPLE_ROWS, Trees
-from oddsift_core.scoring import region_sums
 from oddsift_core.storable import storable
+from oddsift_core.strategies.scoring import region_sums
 
 FEWEST_TREES, MOST_TREES = 100, 400
 

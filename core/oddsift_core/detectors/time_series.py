@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from oddsift_core.detectors.base import Subject, squashed
-from oddsift_core.jit import Doubles, Floats, Indices, Matrix
+from oddsift_core.numeric.jit import Doubles, Floats, Indices, Matrix
 from oddsift_core.storable import storable
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from oddsift_core.jit import Indices
+from oddsift_core.numeric.jit import Indices
 from oddsift_core.storable import storable
 from oddsift_core.tables.times import seconds_of
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from oddsift_core.features.base import Columns, Feature, Values
 from oddsift_core.features.categories import rarities
-from oddsift_core.jit import Doubles, Indices
+from oddsift_core.numeric.jit import Doubles, Indices
 from oddsift_core.storable import storable
 from oddsift_core.tables.times import DAY
 

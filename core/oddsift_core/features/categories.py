@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddsift_core.features.base import Columns, Feature, Values, Vocabulary
-from oddsift_core.jit import Matrix
+from oddsift_core.numeric.jit import Matrix
 from oddsift_core.storable import storable
 
 _RARE_SHARE = 0.05

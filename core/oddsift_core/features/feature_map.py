@@ -10,15 +10,15 @@ from oddsift_core.errors import InvalidInputError
 from oddsift_core.features.base import Columns, Encoder, Feature, Kind, Vocabulary
 from oddsift_core.features.calendar import Calendar
 from oddsift_core.features.categories import Category
-from oddsift_core.features.fingerprints import fingerprints
 from oddsift_core.features.groups import InGroup
 from oddsift_core.features.in_time import Clock, InTime
+from oddsift_core.features.novelty import Novelty
 from oddsift_core.features.numbers import Numbers
 from oddsift_core.features.pairs import Pair
-from oddsift_core.jit import Doubles, Floats, Indices, Keys, Matrix, kernel
-from oddsift_core.novelty import Novelty
+from oddsift_core.numeric.jit import Doubles, Floats, Indices, Keys, Matrix, kernel
 from oddsift_core.storable import storable
 from oddsift_core.tables import Table
+from oddsift_core.tables.fingerprints import fingerprints
 
 NOTHING_VARIES = (
     "Nothing varies in this table: every row has the same features, so none can stand out. "

@@ -14,8 +14,8 @@ from oddsift_core.features.base import (
     softened,
 )
 from oddsift_core.features.numbers import log_floor, on_log_scale
-from oddsift_core.jit import Doubles, Indices
-from oddsift_core.medians import medians
+from oddsift_core.numeric.jit import Doubles, Indices
+from oddsift_core.numeric.medians import medians
 from oddsift_core.storable import storable
 
 _BORROWED_ROWS = 12  # A small group's spread leans on all the groups'.

@@ -15,9 +15,9 @@ from oddsift_core.features.base import (
     robust_spread,
     softened,
 )
-from oddsift_core.jit import Doubles, Indices, Matrix
-from oddsift_core.medians import medians
-from oddsift_core.parallel import side_by_side
+from oddsift_core.numeric.jit import Doubles, Indices, Matrix
+from oddsift_core.numeric.medians import medians
+from oddsift_core.numeric.parallel import side_by_side
 from oddsift_core.series.baseline import Baseline, Readings
 from oddsift_core.series.timeline import Timeline
 from oddsift_core.storable import storable

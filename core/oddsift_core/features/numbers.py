@@ -5,9 +5,9 @@ from typing import Any, Self
 import numpy as np
 
 from oddsift_core.features.base import SAMPLE_ROWS, Columns, Feature, Values, softened
-from oddsift_core.jit import Doubles, Indices, Matrix
-from oddsift_core.parallel import chunks, side_by_side
-from oddsift_core.sampling import sample_rows
+from oddsift_core.numeric.jit import Doubles, Indices, Matrix
+from oddsift_core.numeric.parallel import chunks, side_by_side
+from oddsift_core.numeric.sampling import sample_rows
 from oddsift_core.storable import storable
 
 _KNEE = 30.0  # In usual extremes. One wild value must not squash all the others together.

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from oddsift_core.features.base import SAMPLE_ROWS, Columns, Feature, Values, Vocabulary
-from oddsift_core.jit import Indices
-from oddsift_core.sampling import sample_rows
+from oddsift_core.numeric.jit import Indices
+from oddsift_core.numeric.sampling import sample_rows
 from oddsift_core.storable import storable
 
 _MOST_COLUMNS = 12

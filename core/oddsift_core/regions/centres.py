@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from oddsift_core.jit import Floats, Indices, Matrix, Regions, kernel, offsets_of
+from oddsift_core.numeric.jit import Floats, Indices, Matrix, Regions, kernel, offsets_of
 from oddsift_core.storable import storable
 
 _BLOCK = 256  # Rows at a time: their columns stay in the CPU's cache and the loops vectorise.

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from oddsift_core.jit import Matrix
-from oddsift_core.parallel import side_by_side
+from oddsift_core.numeric.jit import Matrix
+from oddsift_core.numeric.parallel import side_by_side
+from oddsift_core.numeric.sampling import next_seed, sample_rows
 from oddsift_core.regions.centres import Centres
-from oddsift_core.sampling import next_seed, sample_rows
 
 SAMPLE_ROWS = 3_000
 

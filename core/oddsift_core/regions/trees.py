@@ -6,8 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from oddsift_core.jit import Floats, Indices, Matrix, Regions, kernel, offsets_of
-from oddsift_core.sampling import next_seed, sample_rows
+from oddsift_core.numeric.jit import Floats, Indices, Matrix, Regions, kernel, offsets_of
+from oddsift_core.numeric.sampling import next_seed, sample_rows
 from oddsift_core.storable import storable
 
 SAMPLE_ROWS = 256  # Also the most leaves, so a leaf's number fits a byte.

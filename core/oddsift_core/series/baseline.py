@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from oddsift_core.jit import Doubles, Indices
-from oddsift_core.medians import medians
+from oddsift_core.numeric.jit import Doubles, Indices
+from oddsift_core.numeric.medians import medians
 from oddsift_core.storable import storable
 from oddsift_core.tables.times import DAY
 

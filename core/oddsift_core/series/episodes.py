@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from oddsift_core.jit import Flags, Floats, Keys
+from oddsift_core.numeric.jit import Flags, Floats, Keys
 from oddsift_core.series.timeline import Timeline
 
 _SHOULDER = 0.7

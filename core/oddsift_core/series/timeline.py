@@ -4,8 +4,8 @@ from typing import Self
 
 import numpy as np
 
-from oddsift_core.jit import Doubles, Indices
-from oddsift_core.medians import medians
+from oddsift_core.numeric.jit import Doubles, Indices
+from oddsift_core.numeric.medians import medians
 from oddsift_core.storable import storable
 
 LEAST_READINGS = 24

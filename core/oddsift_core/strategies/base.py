@@ -7,8 +7,8 @@ from typing import Any, ClassVar, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from oddsift_core.jit import Floats, Indices, Int8s, Matrix
-from oddsift_core.scoring import Encoded, Scorer
+from oddsift_core.numeric.jit import Floats, Indices, Int8s, Matrix
+from oddsift_core.strategies.scoring import Encoded, Scorer
 
 Weights = dict[str, NDArray[Any]]
 

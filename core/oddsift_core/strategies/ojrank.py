@@ -6,12 +6,12 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from oddsift_core.jit import Floats, Int8s, Matrix, Regions
+from oddsift_core.numeric.jit import Floats, Int8s, Matrix, Regions
+from oddsift_core.numeric.sampling import next_seed, sample_rows
 from oddsift_core.regions.trees import Trees
-from oddsift_core.sampling import next_seed, sample_rows
-from oddsift_core.scoring import Encoded, Scorer, region_sums
 from oddsift_core.storable import storable
 from oddsift_core.strategies.base import Option, Training, Weights
+from oddsift_core.strategies.scoring import Encoded, Scorer, region_sums
 
 TREES = 100
 _POOL_ROWS = 1024  # Stand in for the unlabelled rows, so that a replay needs no scan.

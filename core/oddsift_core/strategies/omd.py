@@ -5,11 +5,11 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from oddsift_core.jit import Floats, Indices, Int8s, Matrix, kernel
+from oddsift_core.numeric.jit import Floats, Indices, Int8s, Matrix, kernel
 from oddsift_core.regions.trees import Trees
-from oddsift_core.scoring import Encoded, Scorer
 from oddsift_core.storable import storable
 from oddsift_core.strategies.base import Option, Training, Weights
+from oddsift_core.strategies.scoring import Encoded, Scorer
 
 TREES = 100
 

@@ -5,12 +5,12 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from oddsift_core.jit import Floats, Indices, Int8s, Matrix, offsets_of
+from oddsift_core.numeric.jit import Floats, Indices, Int8s, Matrix, offsets_of
 from oddsift_core.regions.centres import Centres
 from oddsift_core.regions.kmeans import random_clusterings
-from oddsift_core.scoring import Encoded, Scorer
 from oddsift_core.storable import storable
 from oddsift_core.strategies.base import Option, Training, Weights
+from oddsift_core.strategies.scoring import Encoded, Scorer
 
 
 @storable

@@ -5,10 +5,10 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from oddsift_core.jit import Floats, Int8s, Matrix, offsets_of
-from oddsift_core.scoring import Encoded, Scorer
+from oddsift_core.numeric.jit import Floats, Int8s, Matrix, offsets_of
 from oddsift_core.storable import storable
 from oddsift_core.strategies.base import Option, Training, Weights
+from oddsift_core.strategies.scoring import Encoded, Scorer
 
 
 @storable

@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from oddsift_core.errors import InvalidInputError
-from oddsift_core.sampling import sample_rows
-from oddsift_core.tables.kinds.reading import all_match
+from oddsift_core.numeric.sampling import sample_rows
+from oddsift_core.tables.kinds.parse import all_match
 from oddsift_core.tables.names import suggests
 from oddsift_core.tables.table import Column, ReadOptions, Role, Table
 from oddsift_core.tables.times import is_day_number, is_epoch

@@ -6,15 +6,15 @@ from dataclasses import replace
 import polars as pl
 
 from oddsift_core.errors import InvalidInputError
-from oddsift_core.tables.cells import Cells, column_names, each_column
 from oddsift_core.tables.formats.header import NO_ROWS
 from oddsift_core.tables.kinds.numbers import read_numbers
+from oddsift_core.tables.raw import RawTable, column_names, each_column
 
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt\w*|totaal|totale)\b.{0,20}", re.I)
 _PADDING = " \t\r\n\0\u00a0\u202f\u3000\u200b\ufeff"
 
 
-def tidy(cells: Cells) -> Cells:
+def tidy(cells: RawTable) -> RawTable:
     named = zip(cells.columns, column_names(column.name for column in cells.columns), strict=True)
     columns = list(each_column(trimmed, [values.alias(name) for values, name in named]))
     written = (column.name.strip() for column in cells.columns)
@@ -36,7 +36,7 @@ def trimmed(values: pl.Series) -> pl.Series:
     return trimmed.set(empty.fill_null(False), None) if empty.any() else trimmed
 
 
-def _without_empty_rows(cells: Cells) -> Cells:
+def _without_empty_rows(cells: RawTable) -> RawTable:
     if not all(values.has_nulls() for values in cells.columns):
         return cells
     frame = pl.DataFrame(cells.columns)
@@ -58,8 +58,8 @@ def _ends_in_totals(columns: list[pl.Series]) -> bool:
         return False
     for values in columns:
         if values.dtype in (pl.String, pl.Float64, pl.Int64):
-            for reading in read_numbers(values.cast(pl.String)):
-                numbers = reading.values.cast(pl.Float64)
+            for parse in read_numbers(values.cast(pl.String)):
+                numbers = parse.values.cast(pl.Float64)
                 if (total := numbers[-1]) and abs(numbers[:-1].sum() / total - 1) < 1e-4:
                     return True
     return False

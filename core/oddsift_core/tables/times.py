@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from oddsift_core.jit import Doubles
+from oddsift_core.numeric.jit import Doubles
 
 DAY = 86_400
 _PLAUSIBLE_EPOCHS = (4e8, 4.2e9)  # 1982 to 2103.

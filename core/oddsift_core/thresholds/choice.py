@@ -7,7 +7,7 @@ import numpy as np
 
 from oddsift_core.errors import InvalidInputError
 from oddsift_core.features.base import robust_spread
-from oddsift_core.jit import Doubles, Flags
+from oddsift_core.numeric.jit import Doubles, Flags
 from oddsift_core.thresholds.families import FAMILIES, Empirical, Family, Fitted, Tails
 
 DISTRIBUTIONS = ["auto", *dict.fromkeys(family.name for family in FAMILIES), "empirical"]

@@ -8,7 +8,7 @@ from typing import Any, Literal, Protocol
 import numpy as np
 from scipy import stats
 
-from oddsift_core.jit import Doubles
+from oddsift_core.numeric.jit import Doubles
 
 Parameters = dict[str, float]
 

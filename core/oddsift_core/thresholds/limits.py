@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from oddsift_core.jit import Doubles
+from oddsift_core.numeric.jit import Doubles
 from oddsift_core.thresholds.choice import Envelope, fit_tails
 
 Side = Literal["upper", "lower", "both"]

@@ -9,12 +9,12 @@ import jmespath
 import msgspec
 from jmespath.exceptions import JMESPathError
 
-from oddsift_api.services.records import WebhookInfo
-from oddsift_api.services.references import rows_named
+from oddsift_api.services.review.references import rows_named
 from oddsift_api.services.webhooks.presets import PRESETS
+from oddsift_api.store.records import WebhookInfo
 from oddsift_core.errors import InvalidInputError
-from oddsift_core.labels import ANSWERS, Label, plain_word
-from oddsift_core.tables.cells import text_of
+from oddsift_core.review.labels import ANSWERS, Label, plain_word
+from oddsift_core.tables.raw import text_of
 
 _MILLISECONDS_FROM = 10**11
 

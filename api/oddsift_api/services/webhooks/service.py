@@ -8,15 +8,15 @@ import msgspec
 from msgspec.structs import replace
 
 from oddsift_api.services.idempotency import digest_of, new_id, require_same_request
-from oddsift_api.services.labelling import plan
-from oddsift_api.services.live_session import LiveSession, LiveSessions
-from oddsift_api.services.records import Delivery, Entry, Heard, Records, WebhookInfo, now
+from oddsift_api.services.review.labelling import plan
+from oddsift_api.services.sessions.live import LiveSession, LiveSessions
 from oddsift_api.services.webhooks import signatures
 from oddsift_api.services.webhooks.events import NotAVerdictError, Said, check_paths, read_event
 from oddsift_api.services.webhooks.presets import PRESETS
 from oddsift_api.store.base import NEW
 from oddsift_api.store.collection import attempts
-from oddsift_core.verdicts import Verdict
+from oddsift_api.store.records import Delivery, Entry, Heard, Records, WebhookInfo, now
+from oddsift_core.review.verdicts import Verdict
 
 _DETAILS = {
     "recorded": "The label was stored and learned.",

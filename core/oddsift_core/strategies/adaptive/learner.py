@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from oddsift_core.jit import Doubles, Floats, Indices, Int8s, Matrix, Regions, kernel
+from oddsift_core.numeric.jit import Doubles, Floats, Indices, Int8s, Matrix, Regions, kernel
 from oddsift_core.strategies.base import Weights
 
 BLOCK = 128

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from oddsift_core.jit import Floats, Indices, Matrix, Regions, kernel, offsets_of
+from oddsift_core.numeric.jit import Floats, Indices, Matrix, Regions, kernel, offsets_of
 from oddsift_core.regions.centres import Centres
 from oddsift_core.regions.trees import Trees
 from oddsift_core.storable import storable

@@ -5,7 +5,7 @@ Scores are probits: 0 is an even chance, and a label's own noise is 1.
 
 import numpy as np
 
-from oddsift_core.jit import Floats, Regions
+from oddsift_core.numeric.jit import Floats, Regions
 from oddsift_core.strategies.adaptive.partitions import Partitions
 
 # The first order's weights, in the order in which `Signals` gives them.

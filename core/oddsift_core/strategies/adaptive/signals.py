@@ -6,13 +6,13 @@ from typing import Self
 
 import numpy as np
 
-from oddsift_core.jit import Floats, Indices, Matrix, Regions, kernel
-from oddsift_core.neighbours import DIMENSIONS, Neighbours
-from oddsift_core.projection import Projection
+from oddsift_core.numeric.jit import Floats, Indices, Matrix, Regions, kernel
+from oddsift_core.numeric.neighbours import DIMENSIONS, Neighbours
+from oddsift_core.numeric.projection import Projection
 from oddsift_core.regions.trees import Trees
-from oddsift_core.scoring import region_sums
 from oddsift_core.storable import storable
 from oddsift_core.strategies.adaptive.views import Seen
+from oddsift_core.strategies.scoring import region_sums
 
 CENTRE = 1.4  # Near the reviewed rows' own, so a label tilts weights more than it shifts.
 _FAR = 2.0

@@ -5,16 +5,16 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from oddsift_core.jit import Floats, Int8s, Matrix
-from oddsift_core.neighbours import landmark_count
-from oddsift_core.sampling import sample_rows
-from oddsift_core.scoring import Encoded, Scorer
+from oddsift_core.numeric.jit import Floats, Int8s, Matrix
+from oddsift_core.numeric.neighbours import landmark_count
+from oddsift_core.numeric.sampling import sample_rows
 from oddsift_core.storable import storable
 from oddsift_core.strategies.adaptive import learner, prior
 from oddsift_core.strategies.adaptive.partitions import Partitions
 from oddsift_core.strategies.adaptive.signals import CENTRE, Signals
 from oddsift_core.strategies.adaptive.views import UNIT, Views
 from oddsift_core.strategies.base import Option, Training, Weights
+from oddsift_core.strategies.scoring import Encoded, Scorer
 
 _SAMPLE_ROWS = 20_000
 

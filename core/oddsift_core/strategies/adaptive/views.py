@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from oddsift_core.jit import Floats, Indices, Int8Matrix, Matrix, kernel
-from oddsift_core.projection import Projection
+from oddsift_core.numeric.jit import Floats, Indices, Int8Matrix, Matrix, kernel
+from oddsift_core.numeric.projection import Projection
 from oddsift_core.storable import storable
 
 _WHITE_DIMENSIONS = 48

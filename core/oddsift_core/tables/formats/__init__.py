@@ -10,11 +10,11 @@ from typing import IO
 from charset_normalizer import from_bytes
 
 from oddsift_core.errors import InvalidInputError
-from oddsift_core.tables.cells import Cells
 from oddsift_core.tables.formats.delimited import read_delimited
 from oddsift_core.tables.formats.json_records import read_json
 from oddsift_core.tables.formats.parquet import read_parquet
 from oddsift_core.tables.formats.spreadsheet import read_spreadsheet
+from oddsift_core.tables.raw import RawTable
 from oddsift_core.tables.table import Limits, ReadOptions
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # In order of preference.
@@ -23,7 +23,7 @@ _BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 FORMATS = "CSV, xlsx, Parquet, JSON or JSON Lines"
 
 
-def read_cells(source: IO[bytes], options: ReadOptions, limits: Limits) -> Cells:
+def read_raw(source: IO[bytes], options: ReadOptions, limits: Limits) -> RawTable:
     data = source.read()
     if data.startswith(b"\x1f\x8b"):
         data = _gunzip(data, limits)

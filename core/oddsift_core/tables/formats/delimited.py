@@ -12,9 +12,9 @@ from typing import Any
 import polars as pl
 
 from oddsift_core.errors import InvalidInputError
-from oddsift_core.tables.cells import Cells, column_names
 from oddsift_core.tables.formats.header import NO_ROWS, SAMPLE_ROWS, find_header
 from oddsift_core.tables.names import suggests
+from oddsift_core.tables.raw import RawTable, column_names
 from oddsift_core.tables.table import Limits, ReadOptions
 
 _SEPARATORS = "\t;|,"  # A comma is the likeliest to be part of a cell, so it loses a tie.
@@ -56,7 +56,7 @@ class _Text:
             ) from error
 
 
-def read_delimited(data: bytes, options: ReadOptions, limits: Limits) -> Cells:
+def read_delimited(data: bytes, options: ReadOptions, limits: Limits) -> RawTable:
     declared = _SEP_LINE.match(data)
     first_line = int(bool(declared))
     separator = options.separator or (declared[1].decode() if declared else _sniff(data))
@@ -87,7 +87,7 @@ def read_delimited(data: bytes, options: ReadOptions, limits: Limits) -> Cells:
     def place(row: int) -> str:
         return f"line {next(islice(body.records(), row, None))[0]}"
 
-    return Cells(
+    return RawTable(
         columns=[cells.alias(name) for cells, name in zip(frame, header.names, strict=True)],
         format="csv",
         place=place,

@@ -9,17 +9,17 @@ from typing import Any
 import polars as pl
 
 from oddsift_core.errors import InvalidInputError
-from oddsift_core.tables.cells import Cells, column_of
 from oddsift_core.tables.formats.header import NO_ROWS
+from oddsift_core.tables.raw import RawTable, column_of
 from oddsift_core.tables.table import Limits
 
 _CHUNK_RECORDS = 10_000  # Python objects are large, so few exist at a time.
 _BETWEEN = re.compile(r"[\s,]*")
 
 
-def read_json(text: str, limits: Limits) -> Cells:
+def read_json(text: str, limits: Limits) -> RawTable:
     try:
-        return cells_of_records(_unwrapped(_values(text)), limits)
+        return raw_table_of(_unwrapped(_values(text)), limits)
     except json.JSONDecodeError as error:
         raise InvalidInputError(
             f"The JSON is broken on line {error.lineno}, column {error.colno}: {error.msg}."
@@ -28,7 +28,7 @@ def read_json(text: str, limits: Limits) -> Cells:
         raise InvalidInputError(f"The JSON cannot be read: {error}.") from error
 
 
-def cells_of_records(records: Iterable[Any], limits: Limits) -> Cells:
+def raw_table_of(records: Iterable[Any], limits: Limits) -> RawTable:
     """A nested object becomes columns named parent.child."""
     pieces: dict[str, list[pl.Series]] = {}
     rows, records = 0, iter(records)
@@ -44,7 +44,7 @@ def cells_of_records(records: Iterable[Any], limits: Limits) -> Cells:
     if not pieces:
         raise InvalidInputError(NO_ROWS)
     columns = [_joined(parts).alias(name) for name, parts in pieces.items()]
-    return Cells(columns=columns, format="json", place=lambda row: f"record {row + 1}")
+    return RawTable(columns=columns, format="json", place=lambda row: f"record {row + 1}")
 
 
 def _values(text: str) -> Iterator[Any]:

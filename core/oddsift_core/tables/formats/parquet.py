@@ -3,11 +3,11 @@
 import polars as pl
 
 from oddsift_core.errors import InvalidInputError
-from oddsift_core.tables.cells import Cells, as_cells
+from oddsift_core.tables.raw import RawTable, as_cells
 from oddsift_core.tables.table import Limits
 
 
-def read_parquet(data: bytes, limits: Limits) -> Cells:
+def read_parquet(data: bytes, limits: Limits) -> RawTable:
     # polars cannot tell how large a file unpacks, and pyarrow reads that from its footer.
     import pyarrow as pa
     from pyarrow.parquet import read_metadata
@@ -31,7 +31,7 @@ def read_parquet(data: bytes, limits: Limits) -> Cells:
     ) as error:
         cause = str(error).partition("\n")[0]
         raise InvalidInputError(f"The Parquet file is damaged ({cause}). Write it again.") from None
-    return Cells(columns=columns, format="parquet")
+    return RawTable(columns=columns, format="parquet")
 
 
 def _text_bytes(column: pl.Series) -> int:

@@ -8,14 +8,14 @@ import zlib
 from python_calamine import CalamineError, CalamineWorkbook
 
 from oddsift_core.errors import InvalidInputError
-from oddsift_core.tables.cells import Cells, column_of, text_of
 from oddsift_core.tables.formats.header import NO_ROWS, SAMPLE_ROWS, find_header
+from oddsift_core.tables.raw import RawTable, column_of, text_of
 from oddsift_core.tables.table import Limits, ReadOptions
 
 _LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"')
 
 
-def read_spreadsheet(data: bytes, options: ReadOptions, limits: Limits) -> Cells:
+def read_spreadsheet(data: bytes, options: ReadOptions, limits: Limits) -> RawTable:
     try:
         if data.startswith(b"PK"):
             _check_archive(data, limits)
@@ -44,7 +44,7 @@ def read_spreadsheet(data: bytes, options: ReadOptions, limits: Limits) -> Cells
     )
     if not (body := rows[header.first_data_row :]):
         raise InvalidInputError(NO_ROWS)
-    return Cells(
+    return RawTable(
         columns=[
             column_of(title, [None if cell == "" else cell for cell in cells])
             for title, cells in zip(header.names, zip(*body, strict=True), strict=True)

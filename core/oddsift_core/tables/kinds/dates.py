@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo, available_timezones
 import polars as pl
 
 from oddsift_core.errors import InvalidInputError
-from oddsift_core.tables.kinds.reading import Reading, all_match, best_of
+from oddsift_core.tables.kinds.parse import Parse, all_match, best_of
 
 _ISO_FORMATS = {
     r"^\d{4}-\d\d-\d\d$": "%Y-%m-%d",
@@ -39,22 +39,20 @@ _COMMON_ZONES = {  # Of zones that fit equally, these are the likeliest to go on
 }
 
 
-def read_dates(cells: pl.Series, only_order: str | None = None) -> list[Reading]:
-    """Return the best readings of the cells as dates: one, or more if their order is unclear."""
+def read_dates(cells: pl.Series, only_order: str | None = None) -> list[Parse]:
+    """Return the best parses of the cells as dates: one, or more if their order is unclear."""
     for pattern, spelling in _ISO_FORMATS.items():
         if all_match(cells, pattern):
-            return [
-                Reading(_simplest(cells.str.to_datetime(spelling, time_unit="us", strict=False)))
-            ]
+            return [Parse(_simplest(cells.str.to_datetime(spelling, time_unit="us", strict=False)))]
     tidy = cells.str.normalize("NFKC").str.to_lowercase()
     parts = tidy.str.extract_groups(_SPELLING).struct.unnest().with_columns(_clock(), _offset())
-    readings = [
-        Reading(parts.select(_day(order, only_order) + pl.col("clock")).to_series(), order)
+    parses = [
+        Parse(parts.select(_day(order, only_order) + pl.col("clock")).to_series(), order)
         for order in _ORDERS
     ]
     return [
-        Reading(_zoned(reading.values.alias(cells.name), parts["offset"]), reading.convention)
-        for reading in best_of(readings)
+        Parse(_zoned(parse.values.alias(cells.name), parts["offset"]), parse.convention)
+        for parse in best_of(parses)
     ]
 
 

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from oddsift_core.tables.kinds.reading import Reading, all_match, best_of
+from oddsift_core.tables.kinds.parse import Parse, all_match, best_of
 
 _EXPONENT = "(?:[eE][-+]?[0-9]+)?"
 _COMMA_GROUPS = r"[1-9][0-9]{0,2}(?:,[0-9]{2,3})*,[0-9]{3}"  # India groups by two.
@@ -20,14 +20,14 @@ _UNIT = (
 )
 
 
-def read_numbers(cells: pl.Series) -> list[Reading]:
-    """Return the best readings of the cells as numbers: one, or two if the decimal is unclear."""
+def read_numbers(cells: pl.Series) -> list[Parse]:
+    """Return the best parses of the cells as numbers: one, or two if the decimal is unclear."""
     whole = cells.cast(pl.Int64, strict=False)
     if whole.null_count() == cells.null_count():
-        return [Reading(whole)]
+        return [Parse(whole)]
     plain = _finite(cells)
     if plain.null_count() == cells.null_count() and not all_match(cells, _THREE_DECIMALS):
-        return [Reading(plain, "point")]
+        return [Parse(plain, "point")]
     cells, unit = _without_unit(cells.str.normalize("NFKC"))
     cells = (
         cells.str.replace_all(r"([0-9])[ '\u2019]([0-9]{3})", "${1}${2}")
@@ -35,7 +35,7 @@ def read_numbers(cells: pl.Series) -> list[Reading]:
         .str.replace_all(r"[\u2212\u2013]", "-")
         .str.replace(r"^\((.*)\)$|^(.*[0-9])-$", "-${1}${2}")
     )
-    readings = []
+    parses = []
     for convention, thousands, decimal in (("point", ",", "."), ("comma", ".", ",")):
         spelled = cells.set(~cells.str.contains(_SPELLINGS[convention]).fill_null(False), None)
         bare = spelled.str.replace_all(thousands, "", literal=True).str.replace(
@@ -43,8 +43,8 @@ def read_numbers(cells: pl.Series) -> list[Reading]:
         )
         values, whole = _finite(bare), bare.cast(pl.Int64, strict=False)
         is_whole = whole.null_count() == values.null_count()
-        readings.append(Reading(whole if is_whole else values, convention, unit))
-    return best_of(readings)
+        parses.append(Parse(whole if is_whole else values, convention, unit))
+    return best_of(parses)
 
 
 def _finite(cells: pl.Series) -> pl.Series:

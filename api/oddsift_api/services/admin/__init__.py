@@ -1,0 +1,1 @@
+"""Looking after a deployment: keys, backups and recovery."""

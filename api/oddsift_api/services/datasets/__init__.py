@@ -1,0 +1,1 @@
+"""Storing tables, and reading their rows back."""

@@ -1,0 +1,137 @@
+"""Uploading and opening datasets."""
+
+import dataclasses
+from typing import IO, Any
+
+import msgspec
+from msgspec.structs import replace
+
+from oddsift_api.services.cache import Cache
+from oddsift_api.services.datasets.view import DatasetView, write_segment
+from oddsift_api.services.idempotency import new_id, require_same_request, upload_digest
+from oddsift_api.store.base import NEW
+from oddsift_api.store.collection import Cursor, attempts
+from oddsift_api.store.records import DatasetInfo, Records, Segment, now
+from oddsift_core.errors import ConflictError
+from oddsift_core.tables import Limits, ReadOptions, Table, read_more, read_table
+from oddsift_core.tables.fingerprints import count_duplicates
+from oddsift_core.thresholds import normal_range
+
+
+class Datasets:
+    def __init__(self, records: Records, cache: Cache, limits: Limits) -> None:
+        self._datasets, self._cache, self._limits = records.datasets, cache, limits
+
+    def create(
+        self,
+        file: IO[bytes],
+        options: ReadOptions,
+        *,
+        name: str | None = None,
+        request_key: str | None = None,
+        keyed_by_content: bool = False,
+    ) -> DatasetInfo:
+        """With `keyed_by_content`, the same file, options and name find the same dataset."""
+        digest = upload_digest(file, options, name) if request_key or keyed_by_content else ""
+        dataset_id = new_id("ds", digest if keyed_by_content else request_key)
+        for _ in attempts():
+            if found := self._datasets.find(dataset_id):
+                require_same_request(found[0].request_digest, digest)
+                self._datasets.confirm(dataset_id)
+                return found[0]
+            file.seek(0)
+            table = read_table(file, options, self._limits)
+            info = DatasetInfo(
+                id=dataset_id,
+                name=name or dataset_id,
+                created_at=now(),
+                layout=table.layout,
+                rows=table.frame.height,
+                duplicate_rows=count_duplicates(table),
+                request_digest=digest,
+            )
+            segment, blobs = write_segment(table, first_row=0)
+            entries = [msgspec.json.encode(segment)]
+            if self._datasets.commit(dataset_id, NEW, info, entries=entries, blobs=blobs):
+                break
+        return info
+
+    def append(
+        self, dataset_id: str, file: IO[bytes], options: ReadOptions, request_key: str | None = None
+    ) -> dict[str, Any]:
+        """Add all of a file's rows or none. Sessions take them in when they are next asked."""
+        digest = upload_digest(file, options) if request_key else ""
+        view = self.open(dataset_id)
+        table = read_more(file, view.info.layout, options, self._limits)
+        for _ in attempts():
+            earlier = (
+                each for each in view.segments if request_key and each.request_key == request_key
+            )
+            if repeated := next(earlier, None):
+                require_same_request(repeated.request_digest, digest)
+                self._datasets.confirm(dataset_id)
+                segment = repeated
+                break
+            try:
+                info = _grown(view, table)
+            except ConflictError:  # To a retry, this says that its first try is stored.
+                self._datasets.confirm(dataset_id)
+                raise
+            self._limits.check_shape(info.rows, table.frame.width)
+            segment, blobs = write_segment(
+                table, view.info.rows, request_key=request_key, request_digest=digest
+            )
+            entries = [msgspec.json.encode(segment)]
+            stored = self._datasets.commit(
+                dataset_id, view.cursor.revision, info, entries=entries, blobs=blobs
+            )
+            view = self.open(dataset_id)
+            if stored:
+                break
+        return {
+            "dataset_id": dataset_id,
+            "appended": segment.rows,
+            "rows": segment.first_row + segment.rows,
+            "first_row_id": table.frame[name][0]
+            if (name := table.layout.name_of("id"))
+            else str(segment.first_row + 1),
+            "notes": table.layout.notes,
+        }
+
+    def thresholds(self, dataset_id: str, column: str, **request: Any) -> dict[str, Any]:
+        view = self.open(dataset_id)
+        wanted = {column, request.get("by"), *view.info.layout.names("id", "time")}
+        names = [each.name for each in view.info.layout.columns if each.name in wanted]
+        view.info.layout.column(column)
+        return normal_range(view.table(columns=names), column, **request)
+
+    def open(self, dataset_id: str) -> DatasetView:
+        view: DatasetView | None = self._cache.get(("dataset", dataset_id))
+        news = self._datasets.news(dataset_id, view.cursor if view else Cursor())
+        if news:
+            segments = [msgspec.json.decode(entry, type=Segment) for entry in news.entries]
+            if view and not news.from_start:
+                segments = view.segments + segments
+            view = DatasetView(news.info, segments, news.cursor, self._datasets, self._cache)
+            size = 500 * (len(segments) + len(news.info.layout.columns))
+            self._cache.put(("dataset", dataset_id), view, size)
+        assert view
+        return view
+
+
+def _grown(view: DatasetView, table: Table) -> DatasetInfo:
+    """Return the dataset's info with these rows added, unless their ids are taken."""
+    layout = view.info.layout
+    if id_column := layout.name_of("id"):
+        taken = table.frame[id_column].filter(view.find(table.frame[id_column]) >= 0)
+        if len(taken):
+            raise ConflictError(
+                f"{len(taken)} of these rows' ids are in the dataset already, such as "
+                f"{id_column} {taken[0]!r}. Nothing was added. Send only new rows."
+            )
+    columns = [
+        dataclasses.replace(old, missing=old.missing + new.missing)
+        for old, new in zip(layout.columns, table.layout.columns, strict=True)
+    ]
+    layout = dataclasses.replace(layout, columns=columns)
+    return replace(view.info, rows=view.info.rows + table.frame.height, layout=layout)

@@ -1,0 +1,1 @@
+"""What happens within a session: serving, labelling, claiming and reporting."""

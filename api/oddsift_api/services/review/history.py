@@ -1,0 +1,60 @@
+"""Reading the labels in force, and every change to them."""
+
+from collections.abc import Sequence
+from itertools import accumulate, repeat
+from typing import Any
+
+from msgspec.structs import asdict
+
+from oddsift_api.services.datasets.view import DatasetView
+from oddsift_api.services.review.serving import MOST_LISTED_IDS
+from oddsift_api.services.sessions.live import LiveSessions
+from oddsift_core.review.log import Event
+
+
+class History:
+    def __init__(self, live: LiveSessions) -> None:
+        self._live = live
+
+    def in_force(
+        self, session_id: str, labels: Sequence[str], page: slice, with_values: bool
+    ) -> dict[str, Any]:
+        with self._live.open(session_id, wait=False) as live:
+            in_force, dataset = live.ledger.in_force.values(), live.dataset
+            events = [event for event in in_force if not labels or event.label in labels]
+        shown = events[page]
+        rows = (
+            dataset.take([event.row for event in shown]).to_dicts() if with_values else repeat(None)
+        )
+        items = [
+            _described(event, dataset) | {"values": row}
+            for event, row in zip(shown, rows, strict=False)
+        ]
+        return {"items": items, "total": len(events)}
+
+    def changes(self, session_id: str, row_id: str | None, page: slice) -> dict[str, Any]:
+        """List every event, or those that covered one row, each with the version that it made."""
+        with self._live.open(session_id, wait=False) as live:
+            entries, dataset = list(live.entries), live.dataset
+        versions = list(accumulate(len(entry.events) for entry in entries))
+        changes = list(
+            enumerate(((entry, event) for entry in entries for event in entry.events), 1)
+        )
+        if row_id is not None:
+            row = int(dataset.rows_of([row_id])[0])
+            changes = [change for change in changes if row in change[1][1].rows]
+        items = []
+        for version, (entry, event) in changes[page]:
+            item = _described(event, dataset)
+            item |= {"version": version, "key": entry.key_name, "undoes": None}
+            if entry.undoes is not None:
+                item |= {"undoes": versions[entry.undoes], "reviewer": entry.undone_by}
+                item["recorded_at"] = entry.recorded_at
+            items.append(item)
+        return {"items": items, "total": len(changes)}
+
+
+def _described(event: Event, dataset: DatasetView) -> dict[str, Any]:
+    rows = event.rows
+    row_ids = dataset.row_ids(rows[:MOST_LISTED_IDS]) if event.others else [event.row_id]
+    return asdict(event) | {"row_count": len(rows), "row_ids": row_ids}

@@ -1,0 +1,95 @@
+"""Storing verdicts, and taking them back."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from oddsift_api.errors import NotFoundError
+from oddsift_api.services.idempotency import digest_of
+from oddsift_api.services.review.serving import next_rows
+from oddsift_api.services.sessions.live import LiveSession, LiveSessions
+from oddsift_api.store.collection import attempts
+from oddsift_api.store.records import Entry, now
+from oddsift_core.review.log import Event
+from oddsift_core.review.verdicts import Plan, Result, Verdict
+
+
+class Caller(NamedTuple):
+    key_name: str | None = None
+    request_key: str | None = None  # From its Idempotency-Key.
+
+    def signing(self, digest: str) -> dict[str, Any]:
+        """Return the fields by which a log entry knows its caller and a repeat of its request."""
+        keys = (self.request_key,) if self.request_key else ()
+        return {"key_name": self.key_name, "request_keys": keys, "request_digest": digest}
+
+
+NOBODY = Caller()
+
+
+class Labelling:
+    def __init__(self, live: LiveSessions) -> None:
+        self._live = live
+
+    def record(
+        self, session_id: str, verdicts: Sequence[Verdict], caller: Caller = NOBODY
+    ) -> tuple[list[Result], dict[str, Any]]:
+        """Store all verdicts or none. Return their results, and the version and the next row."""
+        digest = digest_of(verdicts) if caller.request_key else ""
+        for _ in attempts():
+            with self._live.open(session_id) as live:
+                results, entry = [Result("unchanged")] * len(verdicts), None
+                if not live.has_seen(caller.request_key, digest):
+                    results, events = plan(live, verdicts)
+                    # A key is logged even if nothing changes, or its retry could undo a correction.
+                    if events or caller.request_key:
+                        entry = Entry(events=events, recorded_at=now(), **caller.signing(digest))
+                if live.commit(entry):
+                    progress = _progress(live, verdicts[-1].reviewer)
+                    break
+        return results, progress
+
+    def take_back(
+        self, session_id: str, row_id: str, reviewer: str | None, caller: Caller = NOBODY
+    ) -> dict[str, Any]:
+        with self._live.open(session_id, wait=False) as live:
+            live.dataset.row_at(row_id)
+        verdict = Verdict(row_id=row_id, label=None, reviewer=reviewer)
+        [result], progress = self.record(session_id, [verdict], caller)
+        if result.outcome != "recorded":
+            raise NotFoundError(f"Row {row_id!r} has no label to take back.")
+        return progress
+
+    def undo(
+        self, session_id: str, reviewer: str | None, caller: Caller = NOBODY
+    ) -> dict[str, Any]:
+        """Take back the reviewer's last decision. A label that others have given since stays."""
+        digest = digest_of("undo", reviewer)
+        for _ in attempts():
+            with self._live.open(session_id) as live:
+                entry, kept = None, list[Event]()
+                if not live.has_seen(caller.request_key, digest):
+                    if not (undoing := live.ledger.undoing(reviewer, now())):
+                        who = repr(reviewer) if reviewer else "A reviewer without a name"
+                        raise NotFoundError(f"{who} has no decision left to undo.")
+                    decision, kept = undoing
+                    entry = Entry.of(decision, **caller.signing(digest))
+                if live.commit(entry):
+                    progress = _progress(live, reviewer)
+                    break
+        return progress | {"restored": entry.events if entry else [], "kept": kept}
+
+
+def plan(live: LiveSession, verdicts: Sequence[Verdict]) -> tuple[list[Result], list[Event]]:
+    """Without a model nothing is known to belong together, so a new label covers one row."""
+    rows = live.dataset.rows_of([verdict.row_id for verdict in verdicts])
+    grouped = live.review.cases.grouped_with(rows) if live.model else {}
+    planned = Plan(live.ledger, grouped, live.dataset.info.rows, now())
+    return planned.add_all(verdicts, rows), planned.events
+
+
+def _progress(live: LiveSession, reviewer: str | None) -> dict[str, Any]:
+    if not live.model:
+        return {"version": live.info.version, "state": "building", "next": None}
+    queue = next_rows(live, 1, reviewer)
+    first = next(iter(queue["items"]), None)
+    return {"version": queue["version"], "state": queue["state"], "next": first}

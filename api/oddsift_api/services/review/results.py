@@ -1,0 +1,87 @@
+"""What a review has produced: its progress, and its rows as a file."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from oddsift_api.services.sessions.live import LiveSessions
+from oddsift_core.evaluation.metrics import effort_of
+from oddsift_core.reports import export
+from oddsift_core.review.log import Event
+
+RECENT = 20
+UNLABELLED = "unlabelled"
+_CURVE_POINTS = 500
+_LABEL_COLUMNS = {
+    "label": pl.String,
+    "reviewer": pl.String,
+    "note": pl.String,
+    "reference": pl.String,
+    "recorded_at": pl.Datetime("us", "UTC"),
+}
+
+
+class Results:
+    def __init__(self, live: LiveSessions) -> None:
+        self._live = live
+
+    def progress(self, session_id: str) -> dict[str, Any]:
+        """Report what the reviews found. How many anomalies remain cannot be known."""
+        with self._live.open(session_id) as live:
+            reviews = [event for event in live.review.ledger.lessons() if event.is_review]
+            version, remaining = live.info.version, live.review.remaining
+            dataset, feature_map = live.dataset, live.review.ranking.model.feature_map
+        hits = np.array([event.label == "true_positive" for event in reviews], bool)
+        rows = dataset.take([event.row for event in reviews])
+        effort = effort_of(feature_map, rows)
+        found = np.cumsum(hits)
+        points = np.linspace(0, len(hits) - 1, min(len(hits), _CURVE_POINTS)).round().astype(int)
+        return {
+            "version": version,
+            "reviews": len(hits),
+            "found": int(hits.sum()),
+            "remaining": remaining,
+            "effort": effort[-1] if reviews else 0.0,
+            "recent_hit_rate": hits[-RECENT:].mean() if reviews else None,
+            "reviews_since_last_hit": int(hits[::-1].argmax()) if hits.any() else len(hits),
+            "curve": [{"reviews": n + 1, "found": found[n], "effort": effort[n]} for n in points],
+        }
+
+    def export(
+        self, session_id: str, file_format: export.Format, labels: Sequence[str]
+    ) -> Iterator[bytes]:
+        """Every row, best first, each with the label that covers it."""
+        with self._live.open(session_id) as live:
+            dataset, scores = live.dataset, live.review.scores()
+            in_force = list(live.ledger.in_force.values())
+        table = dataset.table().frame
+        rows = np.arange(len(scores), dtype=np.int32)
+        order = np.argsort(-scores, kind="stable").astype(np.int32)
+        ranks = np.empty_like(order)
+        ranks[order] = rows + 1
+
+        slots = np.full(len(rows), len(in_force), np.int32)
+        for slot, event in enumerate(in_force):
+            slots[event.rows] = slot
+        verdicts = _frame_of(in_force)[slots]
+        if labels:
+            order = order[verdicts["label"].fill_null(UNLABELLED).is_in(labels).to_numpy()[order]]
+
+        id_column = dataset.info.layout.name_of("id")
+        row_ids = table[id_column] if id_column else pl.Series(rows + 1).cast(pl.String)
+        ours = pl.DataFrame({"rank": ranks, "row_id": row_ids, "score": scores}).hstack(verdicts)
+        taken = {*ours.columns, *table.columns}
+        clashes = {name: _unused(name, taken) for name in ours.columns if name in table.columns}
+        return export.write(ours.hstack(table.rename(clashes)).rechunk(), order, file_format)
+
+
+def _frame_of(events: list[Event]) -> pl.DataFrame:
+    """One row per event, and last an empty one for the rows that have none."""
+    columns = {name: [*(getattr(e, name) for e in events), None] for name in _LABEL_COLUMNS}
+    return pl.DataFrame(columns, schema=_LABEL_COLUMNS)  # type: ignore[arg-type]
+
+
+def _unused(name: str, taken: set[str]) -> str:
+    return _unused(f"input_{name}", taken) if name in taken else name

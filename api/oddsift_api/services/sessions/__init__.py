@@ -1,0 +1,1 @@
+"""Creating sessions, and keeping a worker's copy of one up to date."""

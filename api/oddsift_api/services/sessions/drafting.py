@@ -1,0 +1,64 @@
+"""Checking a request for a session, and working out what it starts with."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from oddsift_api.services.datasets.service import Datasets
+from oddsift_api.services.models.service import recipe_for
+from oddsift_api.services.sessions import known_labels
+from oddsift_api.store.records import Records, SessionInfo, now
+from oddsift_core.errors import InvalidInputError
+from oddsift_core.features import NOTHING_VARIES
+from oddsift_core.model.settings import ModelSettings
+
+
+def draft_session(
+    records: Records,
+    datasets: Datasets,
+    dataset_id: str,
+    *,
+    name: str | None = None,
+    budget: int | None = None,
+    ignore: Sequence[str] = (),
+    label_column: str | None = None,
+    positive_values: Sequence[str] = (),
+    from_session: str | None = None,
+    **choices: Any,
+) -> tuple[SessionInfo, known_labels.KnownLabels]:
+    """Return the session, still without its id, and its prior labels."""
+    if label_column is not None and from_session is not None:
+        raise InvalidInputError("Give label_column or from_session, not both.")
+    if positive_values and label_column is None:
+        raise InvalidInputError("positive_values needs a label_column.")
+    dataset = datasets.open(dataset_id)
+    if dataset.info.duplicate_rows == dataset.info.rows - 1:
+        raise InvalidInputError(NOTHING_VARIES)
+    known, hidden = known_labels.KnownLabels(), list(ignore)
+    if label_column is not None:
+        known = known_labels.from_column(dataset, label_column, positive_values)
+        hidden.append(label_column)  # Known labels reach the model only as answers.
+    elif from_session is not None:
+        earlier = records.sessions.get(from_session)
+        hidden += {column.name for column in dataset.info.layout.columns} & {
+            *earlier.settings.ignore
+        }
+        source, layout = datasets.open(earlier.dataset_id), dataset.info.layout.showing(hidden)
+        known = known_labels.from_session(records.sessions, earlier, source, dataset, layout)
+    settings = ModelSettings.of(ignore=hidden, **choices)
+    settings.check(dataset.info.layout)
+    session = SessionInfo(
+        id="",
+        name=name,
+        created_at=now(),
+        dataset_id=dataset_id,
+        settings=settings,
+        budget=budget,
+        recipe=recipe_for(dataset.info, settings),
+        fitted_rows=dataset.info.rows,
+        request_digest="",
+        version=len(known.events),
+        counts=Counter(str(event.label) for event in known.events),
+        examples=len(known.answers),
+    )
+    return session, known

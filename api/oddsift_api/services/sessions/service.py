@@ -1,0 +1,191 @@
+"""Creating, describing and deleting sessions."""
+
+import time
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from oddsift_api.services.datasets.service import Datasets
+from oddsift_api.services.idempotency import digest_of, new_id, require_same_request
+from oddsift_api.services.models.builds import Builds
+from oddsift_api.services.models.service import Models, recipe_for
+from oddsift_api.services.sessions.drafting import draft_session
+from oddsift_api.store.base import NEW
+from oddsift_api.store.records import Entry, Rebuild, Records, SessionInfo
+from oddsift_core.errors import ConflictError, InvalidInputError
+from oddsift_core.model.model import Progress
+from oddsift_core.review.labels import LABELS
+
+
+class Sessions:
+    def __init__(
+        self,
+        records: Records,
+        datasets: Datasets,
+        models: Models,
+        builds: Builds,
+        build_wait_seconds: float,
+    ) -> None:
+        self._records, self._datasets = records, datasets
+        self._models, self._builds, self._build_wait_seconds = models, builds, build_wait_seconds
+
+    def create(self, dataset_id: str, **request: Any) -> dict[str, Any]:
+        """Store a session, wait a little for a worker to build its model, and describe it."""
+        return self._unless_failed(self._wait_for(self._store(dataset_id, **request).id))
+
+    def rebuild(self, session_id: str) -> dict[str, Any]:
+        """Fit a new model on all rows. The old one serves until that is ready."""
+
+        def request(session: SessionInfo) -> SessionInfo:
+            dataset = self._records.datasets.get(session.dataset_id)
+            wanted = Rebuild(recipe_for(dataset, session.settings), dataset.rows)
+            return replace(session, rebuild=wanted if wanted.recipe != session.recipe else None)
+
+        self._records.sessions.update(session_id, request)
+        self.mend(self._records.sessions.get(session_id), retry=True)
+        return self._wait_for(session_id)
+
+    def build(self, model_id: str) -> None:
+        """A worker's job: build the model, and hand it to the sessions that wait to switch."""
+        self._builds.build(model_id)
+        if model := self._records.models.find(model_id):
+            for found in filter(None, map(self._records.sessions.find, model[0].sessions)):
+                self._switch(found[0])
+
+    def create_now(
+        self, dataset_id: str, progress: Progress = lambda _: None, **request: Any
+    ) -> str:
+        """Store a session, build its model in this process, and return its id."""
+        session = self._store(dataset_id, **request)
+        while (described := self.get(session.id))["status"] == "building":
+            self._builds.build(session.model_id, progress, take_over=True)
+        return str(self._unless_failed(described)["id"])
+
+    def get(self, session_id: str) -> dict[str, Any]:
+        return self.describe(self._records.sessions.get(session_id))
+
+    def page(self, limit: int, offset: int, dataset_id: str | None) -> dict[str, Any]:
+        if dataset_id is None:
+            sessions, total = self._records.sessions.page(limit, offset)
+        else:
+            matching = self.of_dataset(dataset_id)
+            sessions, total = matching[offset : offset + limit], len(matching)
+        return {"items": [self.describe(session) for session in sessions], "total": total}
+
+    def describe(self, session: SessionInfo) -> dict[str, Any]:
+        return {
+            "id": session.id,
+            "name": session.name,
+            "dataset_id": session.dataset_id,
+            "created_at": session.created_at,
+            "strategy": session.settings.strategy,
+            "detector": session.settings.detector,
+            "score_column": session.settings.score_column,
+            "seed": session.settings.seed,
+            "group_duplicates": session.settings.group_duplicates,
+            "options": session.settings.options,
+            "ignore": session.settings.ignore,
+            "budget": session.budget,
+            "examples": session.examples,
+            "version": session.version,
+            "counts": {label: session.counts.get(label, 0) for label in LABELS},
+            "fitted_rows": session.fitted_rows,
+            "rebuild": session.rebuild and self._build_state(session.rebuild.model_id),
+            **self._build_state(session.model_id),
+        }
+
+    def of_dataset(self, dataset_id: str) -> list[SessionInfo]:
+        return [each for each in self._records.sessions.all() if each.dataset_id == dataset_id]
+
+    def delete(self, session_id: str) -> None:
+        self._remove(self._records.sessions.get(session_id))
+
+    def delete_dataset(self, dataset_id: str, *, cascade: bool) -> None:
+        self._records.datasets.get(dataset_id)
+        if (sessions := self.of_dataset(dataset_id)) and not cascade:
+            raise ConflictError(
+                f"This dataset has {len(sessions)} session(s), such as {sessions[0].id}. Delete "
+                "them first, or pass cascade=true to delete them and their labels too."
+            )
+        self._records.datasets.delete(dataset_id)
+        # Listing again catches a session that was created meanwhile.
+        for session in self.of_dataset(dataset_id):
+            self._remove(session)
+
+    def mend(self, session: SessionInfo, *, retry: bool = False) -> None:
+        """Give a stored session its models, or remove it if its dataset is gone."""
+        if not self._records.datasets.find(session.dataset_id):
+            self._remove(session)
+            return
+        self._models.join(session, session.model_id, session.fitted_rows, retry=retry)
+        if session.rebuild:
+            self._models.join(session, session.rebuild.model_id, session.rebuild.rows, retry=retry)
+            self._switch(session)
+
+    def _switch(self, session: SessionInfo) -> None:
+        """Move to a rebuilt model that is ready. Each worker then replays the labels."""
+        wanted = session.rebuild
+        if not wanted or self._build_state(wanted.model_id)["status"] != "ready":
+            return
+
+        def switched(stored: SessionInfo) -> SessionInfo | None:
+            moved = replace(stored, recipe=wanted.recipe, fitted_rows=wanted.rows, rebuild=None)
+            return moved if stored.rebuild == wanted else None
+
+        if self._records.sessions.update(session.id, switched):
+            self._models.leave(session.model_id, session.id)
+
+    def _wait_for(self, session_id: str) -> dict[str, Any]:
+        deadline, pause = time.monotonic() + self._build_wait_seconds, 0.005
+        while is_building(described := self.get(session_id)) and time.monotonic() < deadline:
+            time.sleep(pause)
+            pause = min(pause * 1.2, 0.05)
+        return described
+
+    def _store(
+        self, dataset_id: str, request_key: str | None = None, **request: Any
+    ) -> SessionInfo:
+        session_id, digest = new_id("ses", request_key), digest_of(dataset_id, request)
+        if self._records.sessions.find(session_id):
+            self._records.sessions.confirm(session_id)
+        else:
+            session, known = draft_session(self._records, self._datasets, dataset_id, **request)
+            self._records.sessions.commit(
+                session_id,
+                NEW,
+                replace(session, id=session_id, request_digest=digest),
+                entries=[msgspec.json.encode(Entry(events=known.events))],
+                blobs=known.blobs(),
+            )
+        stored = self._records.sessions.get(session_id)
+        require_same_request(stored.request_digest, digest)
+        self.mend(stored)
+        return stored
+
+    def _unless_failed(self, described: dict[str, Any]) -> dict[str, Any]:
+        """A build that fails while its creator waits is a refusal, and leaves nothing."""
+        if described["status"] == "failed":
+            self.delete(described["id"])
+            raise InvalidInputError(described["error"])
+        return described
+
+    def _remove(self, session: SessionInfo) -> None:
+        self._records.sessions.delete(session.id)
+        self._models.leave_all(session.id)
+        for webhook in self._records.webhooks.all():
+            if webhook.session_id == session.id:
+                self._records.webhooks.delete(webhook.id)
+
+    def _build_state(self, model_id: str) -> dict[str, Any]:
+        found = self._records.models.find(model_id)
+        if not found or found[0].status == "queued":
+            return {"status": "building", "progress": 0.0, "error": None}
+        model = found[0]
+        chosen = {"detector": model.detector} if model.detector else {}
+        return {"status": model.status, "progress": model.progress, "error": model.error} | chosen
+
+
+def is_building(described: dict[str, Any]) -> bool:
+    rebuild = described["rebuild"]
+    return described["status"] == "building" or bool(rebuild and rebuild["status"] != "failed")

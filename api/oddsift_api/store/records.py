@@ -1,0 +1,183 @@
+"""Everything that is stored, as types. Their fields are the stored format."""
+
+from datetime import UTC, datetime
+from typing import Any, Literal, Self
+
+import msgspec
+
+from oddsift_api.store.base import Store
+from oddsift_api.store.collection import Collection
+from oddsift_core.model.settings import ModelSettings
+from oddsift_core.review.labels import Label
+from oddsift_core.review.log import Decision
+from oddsift_core.storable import ALGORITHM
+from oddsift_core.tables import Layout
+
+Role = Literal["read", "review", "admin"]
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class DatasetInfo(msgspec.Struct, frozen=True, kw_only=True):
+    """Its log holds a Segment per file, and its blobs hold their blocks."""
+
+    id: str
+    name: str
+    created_at: datetime
+    layout: Layout
+    rows: int
+    duplicate_rows: int  # In the first file.
+    request_digest: str
+
+
+class Segment(msgspec.Struct, frozen=True, kw_only=True):
+    token: str  # Prefix of its blobs' names; never reused, so it is also a safe cache key.
+    first_row: int
+    rows: int
+    block_rows: int
+    request_key: str | None = None
+    request_digest: str = ""
+
+
+class ModelInfo(msgspec.Struct, frozen=True, kw_only=True):
+    """A cache: its blobs hold the ranking, for as long as a session and this algorithm use it."""
+
+    id: str
+    dataset_id: str
+    rows: int  # Fitted on the dataset's first so many rows.
+    settings: ModelSettings
+    sessions: frozenset[str]
+    status: Literal["queued", "building", "ready", "failed"] = "queued"
+    progress: float = 0.0
+    heartbeats: int = 0
+    attempts: int = 0
+    token: str = ""  # Names the attempt that holds the build, and then the blob that it made.
+    error: str | None = None
+    model_bytes: int = 0
+    detector: str | None = None  # The one that "auto" chose.
+
+    @property
+    def is_current(self) -> bool:
+        return self.id.endswith(ALGORITHM)
+
+
+class Claim(msgspec.Struct, frozen=True, kw_only=True):
+    row: int
+    reviewer: str
+    expires_at: datetime
+    request_key: str | None = None
+    request_digest: str = ""
+
+
+class Heard(msgspec.Struct, frozen=True, kw_only=True):
+    """What a ticket last said of a row, by which a change is told from a mere repeat."""
+
+    row: int
+    ticket: str | None
+    label: Label | None
+    at: datetime | None
+
+
+class Entry(Decision, frozen=True, omit_defaults=True, kw_only=True):
+    """A decision in a session's log, with the request that made it. It may have no events."""
+
+    key_name: str | None = None
+    request_keys: tuple[str, ...] = ()  # By which a repeat is recognised.
+    request_digest: str = ""
+    heard: Heard | None = None
+
+    @classmethod
+    def of(cls, decision: Decision, **request: Any) -> Self:
+        return cls(**msgspec.structs.asdict(decision), **request)
+
+
+def _model_id(recipe: str) -> str:
+    """Each algorithm makes its own model of a recipe, so an upgrade never loads an old one."""
+    return f"{recipe}-{ALGORITHM}"
+
+
+class Rebuild(msgspec.Struct, frozen=True):
+    recipe: str
+    rows: int
+
+    @property
+    def model_id(self) -> str:
+        return _model_id(self.recipe)
+
+
+class SessionInfo(msgspec.Struct, frozen=True, kw_only=True):
+    """Its log holds an Entry per decision, and its `weights` field a checkpoint of their result."""
+
+    id: str
+    name: str | None
+    created_at: datetime
+    dataset_id: str
+    settings: ModelSettings
+    budget: int | None
+    recipe: str  # A digest of the dataset, the fitted rows and the settings.
+    fitted_rows: int
+    request_digest: str
+    rebuild: Rebuild | None = None  # The model that takes over once it is ready.
+    version: int = 0  # The events in the log.
+    weights_version: int = 0  # How many of those events the checkpoint has taken in,
+    weights_model: str = ""  # and on which model.
+    counts: dict[str, int] = {}
+    claims: list[Claim] = []
+    examples: int = 0  # Labelled rows of other datasets, in its `examples` and `answers` blobs.
+
+    @property
+    def model_id(self) -> str:
+        return _model_id(self.recipe)
+
+    @property
+    def checkpoint(self) -> int:
+        return self.weights_version if self.weights_model == self.model_id else 0
+
+    @property
+    def model_ids(self) -> list[str]:
+        return [self.model_id, *([self.rebuild.model_id] if self.rebuild else [])]
+
+
+class WebhookInfo(msgspec.Struct, frozen=True, kw_only=True):
+    """Its log holds a Delivery per authentic event."""
+
+    id: str
+    session_id: str
+    created_at: datetime
+    preset: str
+    secret: str  # Kept as it is, since a signature can only be checked with it.
+    paths: dict[str, str]  # Those that differ from the preset's.
+    labels: dict[str, Label]
+    request_digest: str
+    deliveries: int = 0
+
+
+class Delivery(msgspec.Struct, frozen=True, kw_only=True):
+    received_at: datetime
+    delivery_id: str | None
+    outcome: Literal["recorded", "unchanged", "superseded", "repeat", "ignored"]
+    detail: str
+    row_id: str | None = None
+    label: Label | None = None
+    ticket: str | None = None
+
+
+class ApiKey(msgspec.Struct, frozen=True, kw_only=True):
+    name: str
+    role: Role
+    digest: str
+    created_at: datetime
+    revoked_at: datetime | None = None
+
+
+class Records:
+    def __init__(self, store: Store) -> None:
+        self.datasets = Collection(store, "dataset", DatasetInfo)
+        self.models = Collection(store, "model", ModelInfo)
+        self.sessions = Collection(store, "session", SessionInfo)
+        self.webhooks = Collection(store, "webhook", WebhookInfo)
+        # One record holds every key, so that a request is checked with one read.
+        self.keyrings = Collection(store, "keyring", list[ApiKey])
+        self.kinds = [collection.kind for collection in vars(self).values()]

@@ -1,0 +1,1 @@
+"""Measuring a review against known labels, and the demo's table."""

@@ -1,1 +1,0 @@
-"""Why a row is odd and what a session has learned, in the user's own columns and units."""

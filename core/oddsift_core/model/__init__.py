@@ -1,0 +1,1 @@
+"""Fitting features, a detector and a strategy to a table, as one model."""

@@ -1,0 +1,195 @@
+"""Fitting a model to a table, and describing rows with it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self, cast
+
+import numpy as np
+import polars as pl
+
+from oddsift_core.detectors import AUTO, DETECTORS
+from oddsift_core.detectors.base import Detector, Subject
+from oddsift_core.detectors.time_series import TimeSeries
+from oddsift_core.features import FeatureMap
+from oddsift_core.features.novelty import Novelty
+from oddsift_core.model.settings import ModelSettings
+from oddsift_core.numeric.jit import Doubles, Floats, Indices, Keys, Matrix
+from oddsift_core.numeric.parallel import chunks, side_by_side
+from oddsift_core.reasons.reasoner import Reasoner
+from oddsift_core.regions.cells import Cells
+from oddsift_core.storable import storable
+from oddsift_core.strategies import STRATEGIES
+from oddsift_core.strategies.base import Strategy, Training
+from oddsift_core.strategies.scoring import Encoded, Scorer
+from oddsift_core.tables import Table
+from oddsift_core.tables.fingerprints import fingerprints, mix
+
+Progress = Callable[[float], None]
+
+
+@dataclass(frozen=True)
+class Measured:
+    """Rows as a model sees them, each on its own."""
+
+    features: Matrix
+    scores: Floats  # The detector's.
+    encoded: Encoded
+    novelty: Novelty
+
+
+@storable
+class Batch:
+    """What is kept of a file's rows.
+
+    Rows with the same key are one case, which is served once. Rows of the same kind are the
+    same problem, though their text may differ. A kind of 0 is no problem at all.
+    """
+
+    encoded: Encoded
+    novelty: Novelty
+    keys: Keys
+    kinds: Keys
+    cells: Indices
+    groups: Indices  # With the next two, only for readings over time.
+    seconds: Doubles
+    severities: Floats  # Over 1 for a reading that is odd.
+
+    @classmethod
+    def concatenate(cls, batches: Sequence["Batch"]) -> Self:
+        arrays = ("keys", "kinds", "cells", "groups", "seconds", "severities")
+        return cls(
+            Encoded.concatenate([batch.encoded for batch in batches]),
+            Novelty.concatenate([batch.novelty for batch in batches]),
+            *(np.concatenate([getattr(batch, name) for batch in batches]) for name in arrays),
+        )
+
+
+@storable
+class Model:
+    settings: ModelSettings
+    feature_map: FeatureMap
+    detector_name: str  # Never "auto".
+    detector: Detector
+    strategy: Strategy
+    reasoner: Reasoner
+    cells: Cells
+    telling_columns: list[str]  # Not scored, but rows that differ in one are not the same case.
+
+    @cached_property
+    def first_scorer(self) -> Scorer:
+        """The scorer before any label."""
+        return self.strategy.scorer(self.strategy.start())
+
+    @cached_property
+    def needed_columns(self) -> set[str]:
+        features = self.feature_map.features
+        return {*(each.column for each in features), *filter(None, [self.settings.score_column])}
+
+    @cached_property
+    def grouping_columns(self) -> set[str]:
+        """The columns in which the rows of one case always agree."""
+        feature_map = self.feature_map
+        if feature_map.in_time:
+            groups = feature_map.in_time.clock.vocabulary
+            return {groups.column} if groups else set()
+        return {*feature_map.number_names, *feature_map.label_names, *self.telling_columns}
+
+    def encode(self, frame: pl.DataFrame) -> Measured:
+        """Describe rows that the model was not fitted on."""
+        feature_map = self.feature_map
+        features = feature_map.measure(frame)
+        seen = np.ascontiguousarray(features[:, : feature_map.varying])
+        scores = _detect(self.detector, frame, seen)
+        encoded = _encode(self.strategy, seen, scores)
+        return Measured(features, scores, encoded, feature_map.novelty(features))
+
+    def batch(self, frame: pl.DataFrame, first_row: int, measured: Measured | None = None) -> Batch:
+        """Sort rows into cases. `first_row` is their position in the whole dataset."""
+        measured = measured or self.encode(frame)
+        keys = np.arange(first_row, first_row + frame.height, dtype=np.uint64)
+        groups, seconds = self.feature_map.groups_and_seconds(frame)
+        if in_time := self.feature_map.in_time:
+            sigmas = cast(TimeSeries, self.detector).sigmas(measured.features)
+            severities = (np.abs(sigmas).max(axis=1, initial=0) / in_time.alarm).astype(np.float32)
+            causes = np.hstack([sigmas, -sigmas, np.zeros((frame.height, 1))]).argmax(axis=1)
+            causes //= 1 + len(in_time.windows)
+            kinds = mix(groups.astype(np.uint64) << np.uint64(32), causes.astype(np.uint64)) * (
+                severities > 1
+            )
+        else:
+            severities = np.empty(0, np.float32)
+            kinds = self.feature_map.fingerprints(frame, measured.features)
+            if self.settings.group_duplicates:
+                keys = fingerprints([frame[name] for name in self.telling_columns], kinds)
+        cells = self.cells.assign(measured.features)
+        return Batch(
+            measured.encoded, measured.novelty, keys, kinds, cells, groups, seconds, severities
+        )
+
+
+def fit_model(table: Table, settings: ModelSettings, progress: Progress) -> tuple[Model, Batch]:
+    """Return the model and the table's rows. `progress` hears the share done, from 0 to 1."""
+    settings.check(table.layout)
+    detector_rng, strategy_rng = np.random.default_rng(settings.seed).spawn(2)
+    frame, is_chosen = table.frame, settings.detector != AUTO
+    as_series = settings.detector == "time-series" if is_chosen else None
+    scored = Table(frame, table.layout.showing(settings.ignore))
+    feature_map, features = FeatureMap.fit(scored, as_series=as_series)
+    progress(0.1)
+    usual = "time-series" if feature_map.in_time else "isolation-forest"
+    name = settings.detector if is_chosen else usual
+    subject = Subject(frame, features, feature_map, settings.score_column)
+    detector = DETECTORS[name].fit(subject, detector_rng)
+    scores = _detect(detector, frame, features)
+    progress(0.3)
+    # A series has few incidents, and the calm readings that resemble one are not incidents.
+    trust = 10 if name == "time-series" else int(is_chosen)
+    training = Training(features, scores, feature_map.evidence, feature_map.plain, trust)
+    strategy = STRATEGIES[settings.strategy].fit(training, settings.options, strategy_rng)
+    encoded = _encode(strategy, features, scores, lambda share: progress(0.4 + 0.55 * share))
+    reasoner = Reasoner.fit(feature_map, features, np.random.default_rng(0))
+    cells = Cells.fit(features, scores, np.random.default_rng(0))
+    model = Model(
+        settings, feature_map, name, detector, strategy, reasoner, cells, _telling(table, settings)
+    )
+    return model, model.batch(frame, 0, Measured(features, scores, encoded, Novelty.none()))
+
+
+def _telling(table: Table, settings: ModelSettings) -> list[str]:
+    """Copies of a row differ in their id, their time and their row number. Anything else that
+    differs, free text above all, may be what matters."""
+
+    def numbers_the_rows(name: str) -> bool:
+        values = table.frame[name]
+        is_unique = values.dtype.is_integer() and values.n_unique() == len(values)
+        return is_unique and name != settings.score_column
+
+    return [
+        column.name
+        for column in table.layout.columns
+        if column.name not in settings.ignore  # It may hold known labels.
+        and (
+            (column.role == "shown" and not numbers_the_rows(column.name))
+            or (column.role == "feature" and column.type.startswith("date"))
+        )
+    ]
+
+
+def _detect(detector: Detector, frame: pl.DataFrame, features: Matrix) -> Floats:
+    if len(pieces := chunks(len(features))) == 1:
+        return detector.score(frame, features)
+    return np.concatenate(
+        list(side_by_side(lambda rows: detector.score(frame[rows], features[rows]), pieces))
+    )
+
+
+def _encode(
+    strategy: Strategy, features: Matrix, scores: Floats, progress: Progress = lambda _: None
+) -> Encoded:
+    pieces = chunks(len(features))
+    parts = []
+    for part in side_by_side(lambda rows: strategy.encode(features[rows], scores[rows]), pieces):
+        parts.append(part)
+        progress(len(parts) / len(pieces))
+    return Encoded.concatenate(parts)

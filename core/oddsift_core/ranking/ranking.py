@@ -1,0 +1,209 @@
+"""A model with its rows: everything that sessions on the same settings share."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import reduce
+from typing import Any, Self, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oddsift_core.features.novelty import Novelty
+from oddsift_core.model.model import Batch, Model, Progress, fit_model
+from oddsift_core.model.settings import ModelSettings
+from oddsift_core.numeric.jit import Doubles, Flags, Floats, Indices, Keys, Regions
+from oddsift_core.ranking.cases import Cases
+from oddsift_core.ranking.search import Index, best_first
+from oddsift_core.series.episodes import episodes
+from oddsift_core.series.timeline import Timeline
+from oddsift_core.storable import storable
+from oddsift_core.strategies.scoring import Encoded, Scorer
+from oddsift_core.tables import Table
+
+_REFERENCE_ROWS = 128
+
+
+@storable
+class Part:
+    """A run of the dataset's rows. Positions within it count from `first_row`."""
+
+    first_row: int
+    encoded: Encoded
+    novelty: Novelty  # Empty for the fitted rows.
+    cases: Cases
+    kinds: Keys
+    severities: Floats  # Empty unless the rows are readings over time.
+    index: Index  # Of the rows that can be served,
+    novel: Indices  # apart from these, which are always scored.
+    timeline: Timeline | None
+
+    @classmethod
+    def of(cls, model: Model, batch: Batch, fitted: "Part | None" = None) -> Self:
+        timeline = Timeline.of(batch.groups, batch.seconds) if len(batch.groups) else None
+        keys, may_lead = batch.keys, np.ones(len(batch.keys), bool)
+        if timeline and (in_time := model.feature_map.in_time) and model.settings.group_duplicates:
+            keys, may_lead = episodes(timeline, batch.severities, in_time.lull, keys)
+            if fitted:
+                keys = _joined_to(fitted, timeline, batch.severities, keys, in_time.lull)
+        cases = Cases.of(keys, may_lead)
+        leaders = cases.leaders()
+        is_novel = np.zeros(len(leaders), bool)
+        if fitted:
+            leaders = leaders[fitted.cases.leaders_for(keys[leaders]) < 0]
+            is_novel = batch.novelty.amounts[leaders] > 0
+        return cls(
+            first_row=len(fitted.encoded) if fitted else 0,
+            encoded=batch.encoded,
+            novelty=batch.novelty,
+            cases=cases,
+            kinds=batch.kinds,
+            severities=batch.severities,
+            index=Index.of(leaders[~is_novel], batch.cells, batch.encoded, model.first_scorer),
+            novel=leaders[is_novel],
+            timeline=timeline,
+        )
+
+    @property
+    def span(self) -> slice:
+        return slice(self.first_row, self.first_row + len(self.encoded))
+
+
+def _joined_to(
+    fitted: Part, timeline: Timeline, severities: Floats, keys: Keys, lull: float
+) -> Keys:
+    """Give an episode that goes on from the fitted rows the key that it has there."""
+    before = cast(Timeline, fitted.timeline)
+    odd_before = np.flatnonzero(fitted.severities[before.rows] > 1)
+    last_odd = dict(zip(before.groups[odd_before].tolist(), odd_before.tolist(), strict=True))
+    odd = np.flatnonzero(severities[timeline.rows] > 1)
+    for first in odd[np.unique(timeline.groups[odd], return_index=True)[1]]:
+        last = last_odd.get(timeline.groups[first])
+        if last is not None and 0 <= timeline.seconds[first] - before.seconds[last] <= lull:
+            keys[keys == keys[timeline.rows[first]]] = fitted.cases.keys_of(before.rows[[last]])[0]
+    return keys
+
+
+@storable
+class Ranking:
+    model: Model
+    parts: list[Part]  # The fitted rows, then the appended ones if there are any.
+    reference: Indices  # Fitted rows, odd and ordinary, that show how far the scores spread.
+
+    @classmethod
+    def build(
+        cls,
+        table: Table,
+        settings: ModelSettings | None = None,
+        progress: Progress = lambda _: None,
+    ) -> Self:
+        model, batch = fit_model(table, settings or ModelSettings.of(), progress)
+        part = Part.of(model, batch)
+        closed = np.zeros(len(batch.encoded), bool)
+        odd, _ = best_first(
+            *part.index.search(model.first_scorer, part.encoded, closed), _REFERENCE_ROWS
+        )
+        ordinary = np.arange(0, len(closed), len(closed) // _REFERENCE_ROWS + 1, dtype=np.int32)
+        return cls(model, [part], np.append(odd, ordinary))
+
+    def with_appended(self, batch: Batch) -> "Ranking":
+        """Return the ranking of the fitted rows followed by these."""
+        return replace(self, parts=[self.parts[0], Part.of(self.model, batch, self.parts[0])])
+
+    def __len__(self) -> int:
+        return int(self.parts[-1].span.stop)
+
+    def top(
+        self, scorer: Scorer, lift: Callable[[Novelty], Doubles], closed: Flags, limit: int
+    ) -> tuple[Indices, Doubles]:
+        """Return the best leaders that are not closed, and their scores."""
+        found_rows, found_scores = [], []
+        for part in self.parts:
+            rows, scores = part.index.search(scorer, part.encoded, closed[part.span])
+            found_rows.append(rows + part.first_row)
+            found_scores.append(scores)
+            if len(part.novel):
+                rows = part.novel[~closed[part.span][part.novel]]
+                found_rows.append(rows + part.first_row)
+                found_scores.append(scorer.scores(part.encoded, rows) + lift(part.novelty[rows]))
+        return best_first(np.concatenate(found_rows), np.concatenate(found_scores), limit)
+
+    def scores(self, scorer: Scorer, lift: Callable[[Novelty], Doubles]) -> Doubles:
+        fitted, *appended = self.parts
+        lifted = [scorer.scores(part.encoded) + lift(part.novelty) for part in appended]
+        return np.concatenate([scorer.scores(fitted.encoded), *lifted])
+
+    def novelty(self, rows: Indices) -> Novelty:
+        last = self.parts[-1]
+        if not last.first_row:
+            return Novelty.none(len(rows))
+        novelty = last.novelty[(rows - last.first_row).clip(0)]
+        return Novelty(novelty.amounts * (rows >= last.first_row), novelty.edges)
+
+    def part_of(self, row: int) -> Part:
+        return self.parts[row >= len(self.parts[0].encoded)]
+
+    def encoded(self, rows: Indices) -> Encoded:
+        if len(self.parts) == 1:
+            return self.parts[0].encoded[rows]
+        fitted, appended = self.parts
+        is_new = rows >= appended.first_row
+        pieces = [
+            fitted.encoded[rows[~is_new]],
+            appended.encoded[rows[is_new] - appended.first_row],
+        ]
+        return Encoded.concatenate(pieces)[np.argsort(np.argsort(is_new, kind="stable"))]
+
+    def regions(self, rows: Indices) -> Regions:
+        if len(self.parts) == 1:
+            return self.parts[0].encoded.regions.take(rows, axis=0)
+        return self.encoded(rows).regions
+
+    def leaders_of(self, rows: Indices) -> Indices:
+        """Return the row that stands for each row's case."""
+        fitted = self.parts[0].cases
+        if len(self.parts) == 1:
+            return fitted.rows[fitted.starts[rows]]
+        first_new, appended = self.parts[1].first_row, self.parts[1].cases
+        is_new = rows >= first_new
+        leaders = fitted.rows[fitted.starts[np.where(is_new, 0, rows)]]
+        keys = appended.keys_of(rows[is_new] - first_new)
+        earlier = fitted.leaders_for(keys)
+        leaders[is_new] = np.where(earlier >= 0, earlier, appended.leaders_for(keys) + first_new)
+        return leaders
+
+    def case_sizes(self, rows: Indices) -> Indices:
+        keys = self._gather(rows, lambda part, own: part.cases.keys_of(own))
+        return reduce(np.add, [part.cases.sizes_for(keys) for part in self.parts])
+
+    def kinds(self, rows: Indices) -> Keys:
+        return self._gather(rows, lambda part, own: part.kinds[own])
+
+    def severities(self, rows: Indices) -> Floats:
+        return self._gather(rows, lambda part, own: part.severities[own])
+
+    @property
+    def is_series(self) -> bool:
+        return self.model.feature_map.in_time is not None
+
+    def continued_episodes(self) -> Indices:
+        """Return the leaders of the fitted episodes that go on in appended rows."""
+        if len(self.parts) == 1 or not self.is_series:
+            return np.empty(0, np.int32)
+        fitted, appended = (part.cases for part in self.parts)
+        leaders = fitted.leaders_for(appended.keys_of(appended.leaders()))
+        return leaders[leaders >= 0]
+
+    def _gather(self, rows: Indices, read: Callable[[Part, Indices], NDArray[Any]]) -> NDArray[Any]:
+        fitted, last = self.parts[0], self.parts[-1]
+        if last is fitted:
+            return read(fitted, rows)
+        is_new = rows >= last.first_row
+        values = read(fitted, np.where(is_new, 0, rows))
+        values[is_new] = read(last, rows[is_new] - last.first_row)
+        return values
+
+    def members(self, row: int) -> Indices:
+        """Return every row of this row's case, the leader first."""
+        home = self.part_of(row)
+        key = home.cases.sorted_keys[home.cases.starts[row - home.first_row]]
+        return np.concatenate([part.cases.members(key) + part.first_row for part in self.parts])

@@ -1,0 +1,1 @@
+"""Why one row is odd, in the user's own columns and units."""

@@ -1,0 +1,1 @@
+"""What is said of a review: a row's explanation, learned rules, drift and the export."""

@@ -1,0 +1,107 @@
+"""The simple tests from which rules are made, such as "water_temp above 62"."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from oddsift_core.features import FeatureMap
+from oddsift_core.features.calendar import hours_and_weekdays
+from oddsift_core.numeric.jit import Doubles, Flags
+from oddsift_core.tables.times import seconds_of
+from oddsift_core.wording import shown
+
+_ODD_SIGMAS = 3.0
+_MOST_NUMBERS = 60
+
+
+@dataclass(frozen=True)
+class Condition:
+    column: str
+    text: str
+    holds: Flags
+
+
+class Conditions:
+    """Proposes tests on a frame that describe some chosen rows of it."""
+
+    def __init__(self, feature_map: FeatureMap, frame: pl.DataFrame) -> None:
+        self._numbers = {n: frame[n].cast(pl.Float64).to_numpy() for n in feature_map.number_names}
+        self._labels = {n: np.array(frame[n].to_list(), object) for n in feature_map.label_names}
+        for name in {each.column for each in feature_map.features if each.kind == "hour"}:
+            hours = hours_and_weekdays(seconds_of(frame[name], local=True))[0]
+            self._numbers[f"the hour of {name}"] = np.where(hours < 24, hours, np.nan)
+        self._derived = list(_derived(feature_map, frame))
+
+    def describing(self, rows: Flags) -> Iterator[Condition]:
+        yield from self._derived
+        for name, labels in self._labels.items():
+            for label in list(dict.fromkeys(labels[rows]))[:20]:
+                yield Condition(name, f"{name} is {shown(label)}", labels == label)
+        for name in self._telling_numbers(rows):
+            yield from _ranges(name, self._numbers[name], rows)
+
+    def _telling_numbers(self, rows: Flags) -> list[str]:
+        def share_outside(name: str) -> float:
+            values = self._numbers[name]
+            low, high = np.quantile(np.nan_to_num(values[rows]), [0.25, 0.75], method="nearest")
+            return float(((values < low) | (values > high)).mean())
+
+        names = list(self._numbers)
+        return (
+            names
+            if len(names) <= _MOST_NUMBERS
+            else sorted(names, key=share_outside)[-_MOST_NUMBERS:]
+        )
+
+
+def _derived(feature_map: FeatureMap, frame: pl.DataFrame) -> Iterator[Condition]:
+    raw = feature_map.measure(frame) * feature_map.spreads + feature_map.means
+    for each, values in zip(feature_map.features[: feature_map.evidence], raw.T, strict=False):
+        name = each.column
+        if each.kind in ("in_group", "in_time"):
+            where = f"for its {each.other}" if each.kind == "in_group" else "for its time"
+            yield Condition(name, f"{name} high {where}", values > _ODD_SIGMAS)
+            yield Condition(name, f"{name} low {where}", values < -_ODD_SIGMAS)
+        elif text := {
+            "rare": f"a rare {name}",
+            "pair": f"{name} unusual for its {each.other}",
+            "weekday": f"{name} on a rare weekday",
+            "gap": f"{name} empty",
+        }.get(each.kind):
+            yield Condition(name, text, values > 0.1)
+
+
+def _ranges(name: str, values: Doubles, rows: Flags) -> Iterator[Condition]:
+    own, present = np.sort(values[rows & ~np.isnan(values)]), values[~np.isnan(values)]
+    if not len(own) or present.min() == present.max():
+        return
+    low, high = np.quantile(present / 2, [0.05, 0.95], method="nearest")
+    spread = min(high - low or np.ptp(present / 2), 1e300)
+    step = 10.0 ** math.floor(math.log10(spread / 3) if spread > 1e-300 else -300)
+    if is_whole := bool((present % 1 == 0).all()):
+        step = max(step, 1.0)
+    for share in (0, 0.25, 0.5):
+        skipped = int(share * len(own))
+        # Round bounds read better, and claim no more precision than a few labels give.
+        floor = _rounded(np.ceil(own[skipped] / step - 1) * step)
+        ceiling = _rounded(np.floor(own[-1 - skipped] / step + 1) * step)
+        yield Condition(name, f"{name} above {_exact(floor)}", values > floor)
+        yield Condition(name, f"{name} below {_exact(ceiling)}", values < ceiling)
+        if is_whole and step == 1:
+            floor, ceiling = floor + 1, ceiling - 1
+        within = (
+            f"{_exact(floor)} to {_exact(ceiling)}" if floor < ceiling else f"is {_exact(floor)}"
+        )
+        yield Condition(name, f"{name} {within}", (floor <= values) & (values <= ceiling))
+
+
+def _rounded(bound: Any) -> float:
+    return float(f"{bound:.12g}") + 0.0
+
+
+def _exact(bound: float) -> str:
+    return f"{bound:,.12g}"

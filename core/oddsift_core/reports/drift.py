@@ -1,0 +1,51 @@
+"""Whether new rows still resemble the fitted ones."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy import stats
+
+from oddsift_core.model.model import Model
+from oddsift_core.wording import count_of
+
+LEAST_ROWS = 20
+_ALPHA = 0.001
+_LEAST_DISTANCE = 0.15  # With many rows, a difference can be certain and still not matter.
+_COMPARED = ("value", "in_time", "in_group", "level", "rare", "pair", "gap")
+
+
+def drift(model: Model, fitted: pl.DataFrame, new: pl.DataFrame) -> dict[str, Any]:
+    """Compare each column's distribution, and the scores', which also see changed relations."""
+    if new.height < LEAST_ROWS:
+        summary = f"{count_of(new.height, 'new row')} cannot show drift; {LEAST_ROWS} can."
+        return {"drifted": False, "compared_rows": new.height, "columns": [], "summary": summary}
+    before, after = model.encode(fitted), model.encode(new)
+    # A series is meant to move with its trend and its pattern.
+    kinds = [kind for kind in _COMPARED if kind != "value" or not model.feature_map.in_time]
+    positions = [n for n, each in enumerate(model.feature_map.features) if each.kind in kinds]
+    names: list[str | None] = [model.feature_map.features[n].column for n in positions]
+    samples = [measured.features[:, positions] for measured in (before, after)]
+    if not model.feature_map.in_time:
+        scores = (model.first_scorer.scores(measured.encoded) for measured in (before, after))
+        samples = [np.column_stack(pair) for pair in zip(samples, scores, strict=True)]
+        names.append(None)
+    test = stats.ks_2samp(*samples, method="asymp")
+    distances: dict[str | None, float] = {}
+    for name, distance, chance in zip(names, test.statistic, test.pvalue, strict=True):
+        if distance >= _LEAST_DISTANCE and chance < _ALPHA / len(names):
+            distances[name] = max(float(distance), distances.get(name, 0))
+    moved = sorted(filter(None, distances), key=lambda name: -distances[name])
+    where = f"in {', '.join(moved[:3])}" if moved else "in how their columns go together"
+    summary = f"The newest {count_of(new.height, 'row')} " + (
+        f"differ from the fitted ones, most {where}. A rebuild would fit the model to them."
+        if distances
+        else "resemble the fitted ones."
+    )
+    columns = [{"name": name, "distance": distances[name]} for name in moved]
+    return {
+        "drifted": bool(distances),
+        "compared_rows": new.height,
+        "columns": columns,
+        "summary": summary,
+    }

@@ -1,0 +1,94 @@
+"""What a session has learned, as short rules with the labels behind them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from oddsift_core.features import FeatureMap
+from oddsift_core.numeric.jit import Doubles, Flags
+from oddsift_core.reports.conditions import Condition, Conditions
+
+_MOST_RULES = 4
+_MOST_CONDITIONS = 3
+_UNLABELLED_WEIGHT = 200  # All unlabelled rows together count as so many labels against a rule.
+_LEAST_GAIN = 0.7  # In nats per covered label.
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Labelled rows, followed by a sample of the whole table."""
+
+    frame: pl.DataFrame
+    is_hit: Flags  # Per labelled row,
+    feedback: Doubles  # with how far feedback has moved its score.
+
+
+def learned_rules(feature_map: FeatureMap, evidence: Evidence) -> list[dict[str, Any]]:
+    """Cover each label's rows with small boxes, and keep those that the model has acted on."""
+    conditions = Conditions(feature_map, evidence.frame)
+    labelled = len(evidence.is_hit)
+    hits, misses = (
+        np.pad(each, (0, evidence.frame.height - labelled))
+        for each in (evidence.is_hit, ~evidence.is_hit)
+    )
+    rules = []
+    for effect, own, other, sign in (
+        ("favoured", hits, misses, 1),
+        ("suppressed", misses, hits, -1),
+    ):
+        against = np.where(other, 3.0, 0)
+        against[labelled:] = _UNLABELLED_WEIGHT / (len(against) - labelled)
+        left = own.copy()
+        for _ in range(_MOST_RULES):
+            if not left.any() or not (parts := _grow(conditions, left, against)):
+                break
+            holds = np.logical_and.reduce([part.holds for part in parts])
+            left &= ~holds
+            agree, count = int((holds & own).sum()), int(holds[:labelled].sum())
+            moved = sign * evidence.feedback[holds[:labelled]].mean()
+            if moved > 0 and 2 * agree > count and (agree > 1 or len(parts) == 1):
+                rule = " and ".join(part.text for part in parts)
+                verdict = "true positive" if sign > 0 else "false positive"
+                outcome = f"was a {verdict}" if count == 1 else f"were {verdict}s"
+                rules.append(
+                    {
+                        "effect": effect,
+                        "rule": rule,
+                        "text": f"{rule}: {agree} of {count} {outcome}",
+                        "true_positives": int((holds & hits).sum()),
+                        "false_positives": int((holds & misses).sum()),
+                        "share_of_rows": float(holds[labelled:].mean()),
+                    }
+                )
+    return rules
+
+
+def _grow(conditions: Conditions, wanted: Flags, against: Doubles) -> list[Condition]:
+    """Add the condition with the most information gain, as FOIL does, while one is worth it."""
+    parts: list[Condition] = []
+    holds = np.ones(len(wanted), bool)
+
+    def purity(rows: Flags) -> tuple[int, float]:
+        kept = int((rows & wanted).sum())
+        return kept, float(np.log((kept + 0.01) / (kept + against[rows].sum() + 0.5)))
+
+    while len(parts) < _MOST_CONDITIONS:
+        before = purity(holds)[1]
+        best, best_gain = None, 0.0
+        for condition in conditions.describing(holds & wanted):
+            kept, after = purity(holds & condition.holds)
+            is_new = all(condition.column != part.column for part in parts)
+            # A later condition must win by a margin, so that the plainer wording stays.
+            if (
+                is_new
+                and after - before > _LEAST_GAIN
+                and kept * (after - before) > 1.05 * best_gain
+            ):
+                best, best_gain = condition, kept * (after - before)
+        if best is None:
+            break
+        parts.append(best)
+        holds &= best.holds
+    return parts

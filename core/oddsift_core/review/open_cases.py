@@ -1,0 +1,127 @@
+"""Which cases are still to be served, given the rows that verdicts have covered.
+
+A case can grow after its verdict, by an append or a rebuild. The verdict never grows with it.
+New copies of a row are served again, and so is an episode that has become clearly worse.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from oddsift_core.numeric.jit import Flags, Indices
+from oddsift_core.ranking import Ranking
+from oddsift_core.review.ledger import Ledger
+from oddsift_core.review.log import Event
+
+CLEARLY_WORSE = 1.5  # Times the severity.
+
+
+class OpenCases:
+    def __init__(self, ranking: Ranking, ledger: Ledger, first_file_rows: int) -> None:
+        self._ranking, self._ledger, self._first_file_rows = ranking, ledger, first_file_rows
+        self.is_labelled = np.zeros(len(ranking), bool)
+        self.closed: Flags = np.zeros(len(ranking), bool)  # Leaders that the search must pass over.
+        self.stand_ins: dict[int, int] = {}  # For such a leader, the row to serve in its place.
+        self._worse: dict[int, int] = {}  # The same, for episodes that outgrew their verdict.
+        self.refresh([*ledger.latest, *ranking.continued_episodes().tolist()])
+
+    def refresh(self, changed_rows: list[int]) -> None:
+        """Take in the ledger's labels on these rows."""
+        rows = np.array(changed_rows, np.int32)
+        self.is_labelled[rows] = [bool(self._ledger.label_of(row)) for row in changed_rows]
+        leaders = np.unique(self._ranking.leaders_of(rows))
+        self.closed[leaders] = self.is_labelled[leaders]
+        for leader in leaders[self._ranking.case_sizes(leaders) > 1].tolist():
+            self.stand_ins.pop(leader, None)
+            self._worse.pop(leader, None)
+            members = self._ranking.members(leader)
+            if (has_verdict := self.is_labelled[members].any()) or self._ranking.is_series:
+                row = self._row_to_serve(members)
+                self.closed[leader] = row != leader
+                if row not in (None, leader):
+                    self.stand_ins[leader] = row
+                if row is not None and has_verdict and self._ranking.is_series:
+                    self._worse[leader] = row
+
+    def row_for(self, row: int) -> int:
+        """Return the row by which an open case is served."""
+        if self._ranking.is_series or len(self._ranking) == self._first_file_rows:
+            return row
+        return self._row_to_serve(self._ranking.members(row)) or row
+
+    def grouped_with(self, rows: Indices) -> dict[int, Indices]:
+        """For those rows that are not alone, return the others that their verdict would cover."""
+        grouped = rows[(self._ranking.case_sizes(rows) > 1) & ~self.is_labelled[rows]]
+        found: dict[int, Indices] = {}
+        reached: set[int] = set()
+        for row in grouped.tolist():
+            if row not in reached:  # Otherwise an earlier row's verdict will cover it.
+                found[row] = self.others_covered_by(row)
+                reached.update(found[row].tolist())
+        return found
+
+    def others_covered_by(self, row: int) -> Indices:
+        """Rows can arrive between serving and labelling. A copy that came after `row` was not
+        seen, since a case is served by its newest copy. Nor was a turn for the worse."""
+        members: Indices = np.sort(self._ranking.members(row))
+        members = np.extract(~self.is_labelled[members] & (members != row), members)
+        is_unseen = members >= max(row, self._first_file_rows)
+        if self._ranking.is_series:
+            severities = self._ranking.severities(np.append(members, np.int32(row)))
+            is_unseen &= severities[:-1] > CLEARLY_WORSE * severities[-1]
+        return members[: is_unseen.argmax()] if is_unseen.any() else members
+
+    def urgent(self) -> Indices:
+        """Return the rows to serve first: confirmed problems that have come back since their
+        verdict, and incidents that are clearly worse than the one that was judged."""
+        return np.union1d(self._come_back(), list(self._worse.values())).astype(np.int32)
+
+    def peaks(self, events: Sequence[Event]) -> Indices:
+        """Return the row that best shows what each label was about."""
+        peaks = np.array([event.row for event in events], np.int32)
+        for number, event in enumerate(events if self._ranking.is_series else ()):
+            if event.others:
+                rows = np.array(event.rows, np.int32)
+                peaks[number] = rows[self._ranking.severities(rows).argmax()]
+        return peaks
+
+    def _come_back(self) -> Indices:
+        ranking = self._ranking
+        if len(ranking) == self._first_file_rows:
+            return np.empty(0, np.int32)
+        events = sorted(self._ledger.lessons(), key=lambda event: event.dataset_rows)
+        peaks = self.peaks(events)
+        # The latest verdict on each kind of problem decides.
+        latest = dict(zip(ranking.kinds(peaks).tolist(), range(len(events)), strict=True))
+        judged = {
+            kind: number
+            for kind, number in latest.items()
+            if kind and (ranking.is_series or events[number].label == "true_positive")
+        }
+        since = min((events[n].dataset_rows for n in judged.values()), default=len(ranking))
+        # A copy that arrived just before its verdict was not seen either, and has a stand-in.
+        copies = np.fromiter(() if ranking.is_series else self.stand_ins.values(), np.int32)
+        rows = np.append(copies, np.arange(since, len(ranking), dtype=np.int32))
+        kinds = ranking.kinds(rows)
+        matches = np.isin(kinds, np.array(list(judged), np.uint64)) & ~self.is_labelled[rows]
+        rows, numbers = rows[matches], [judged[kind] for kind in kinds[matches].tolist()]
+        is_back = rows >= np.array([events[n].dataset_rows for n in numbers], np.int32)
+        is_back |= np.isin(rows, copies) & (rows >= self._first_file_rows)
+        if ranking.is_series:
+            is_hit = np.array([events[n].label == "true_positive" for n in numbers], bool)
+            ratios = np.where(is_hit, 1 / CLEARLY_WORSE, CLEARLY_WORSE)
+            is_back &= ranking.severities(rows) >= ratios * ranking.severities(peaks[numbers])
+        leaders = np.unique(ranking.leaders_of(rows[is_back])).tolist()
+        served = (self.stand_ins.get(each, -1) if self.closed[each] else each for each in leaders)
+        return np.array([row for row in served if row >= 0], np.int32)
+
+    def _row_to_serve(self, members: Indices) -> int | None:
+        is_labelled = self.is_labelled[members]
+        if not len(rows := members[~is_labelled]):
+            return None
+        if not self._ranking.is_series:
+            return int(rows.max() if rows.max() >= self._first_file_rows else rows[0])
+        severities = self._ranking.severities(members)
+        if severities[~is_labelled].max() < CLEARLY_WORSE * severities[is_labelled].max(initial=0):
+            return None
+        return int(rows[severities[~is_labelled].argmax()])
