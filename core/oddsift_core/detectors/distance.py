@@ -1,4 +1,4 @@
-"""Distance to the nearest neighbours: of many kinds of normal, an anomaly is near none."""
+"""The k-nearest-neighbour distance (Angiulli and Pizzuti, 2002), which suits clustered data."""
 
 from typing import Self
 

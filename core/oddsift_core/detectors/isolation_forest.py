@@ -24,7 +24,7 @@ class IsolationForest:
     @classmethod
     def fit(cls, subject: Subject, rng: np.random.Generator) -> Self:
         depth = math.ceil(math.log2(min(len(subject.features), SAMPLE_ROWS)))
-        # More trees leave less to the seed, and a small table can afford them.
+        # More trees make the score depend less on the seed, and a small table can afford them.
         count = int(np.clip(2e7 // len(subject.features), FEWEST_TREES, MOST_TREES))
         return cls.of(Trees.grow(subject.evidence, [depth] * count, rng))
 

@@ -7,8 +7,8 @@ import polars as pl
 
 from oddsift_core.detectors.base import Subject
 from oddsift_core.errors import InvalidInputError
-from oddsift_core.features.base import robust_spread
 from oddsift_core.numeric.jit import Floats, Matrix
+from oddsift_core.numeric.robust import robust_spread
 from oddsift_core.storable import storable
 from oddsift_core.tables.table import require_columns
 

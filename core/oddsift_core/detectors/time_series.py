@@ -19,7 +19,8 @@ class TimeSeries:
     @classmethod
     def fit(cls, subject: Subject, rng: np.random.Generator) -> Self:
         feature_map = subject.feature_map
-        positions = feature_map.positions("in_time", "spell")
+        assert feature_map.in_time  # The settings have checked that the table has a time.
+        positions = feature_map.positions_of(feature_map.in_time)
         return cls(positions, feature_map.means[positions], feature_map.spreads[positions])
 
     def score(self, frame: pl.DataFrame, features: Matrix) -> Floats:

@@ -1,127 +1,115 @@
-"""What every encoder offers, and the views of a table that they share."""
+"""What every encoder offers. An encoder is one kind of evidence: it owns its features' values,
+the sentence that gives one as a reason, and the conditions by which rules can name it."""
 
-from collections.abc import Sequence
-from functools import cached_property
-from itertools import repeat
-from typing import Any, Literal, Protocol
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from oddsift_core.numeric.jit import Indices
+from oddsift_core.features.columns import Columns
+from oddsift_core.features.source import Source
+from oddsift_core.numeric.jit import Doubles, Flags
 from oddsift_core.storable import storable
-from oddsift_core.tables.times import seconds_of
+from oddsift_core.wording import rounded_beside, shown
 
-Values = NDArray[np.float64]
-Kind = Literal[
-    "value",  # A number as it is.
-    "small",  # How far a heavy-tailed amount falls short, which its long upper tail would hide.
-    "gap",  # Whether a number is missing.
-    "in_group",  # A number against its group's.
-    "in_time",  # A number against its trend and its daily and weekly pattern.
-    "spell",  # The same, averaged over neighbouring readings.
-    "rare",  # How rare a category is.
-    "pair",  # How rare a category is, given another.
-    "level",  # Which category it is.
-    "hour",
-    "weekday",
-]
 SAMPLE_ROWS = 50_000
-MAD_TO_SIGMA = 1.4826
+ODD_SIGMAS = 3.0
+ODD_SURPRISE = 0.1
+# How a feature's value shows its strength as a reason: by its rank among the fitted rows, as
+# standard deviations, or as a surprise in nats that is 0 for every ordinary row.
+Scale = Literal["rank", "sigmas", "surprise"]
 
 
 @storable
 class Feature:
-    """Evidence can make a row look anomalous. The rest only helps to say which rows are alike."""
+    """One output of an encoder, with all that other code may know of it."""
 
-    kind: Kind
+    name: str  # Tells it from its encoder's other features. Only that encoder reads it.
     column: str
-    is_evidence: bool
     other: str | None = None  # The column that it is judged against.
+    is_evidence: bool = True  # It can make a row look odd. Otherwise it only says what is alike.
+    is_last_resort: bool = False  # It is evidence in a table that has no other.
+    scale: Scale | None = "rank"  # None if it is never a reason.
+    is_quantity: bool = False  # It is the column's own number, rescaled.
+    is_plain: bool = False  # It says what the row is about, so effort is measured on it.
+    shows_drift: bool = False
+    is_bounded: bool = True  # A new row far outside its fitted range is novel.
 
 
-class Columns:
-    """A frame's columns as arrays, each converted once."""
+@dataclass(frozen=True)
+class Row:
+    """A row to be explained."""
 
-    def __init__(self, frame: pl.DataFrame, number_names: Sequence[str]) -> None:
-        self.frame, self.number_names = frame, list(number_names)
-        self._seconds: dict[tuple[str, bool], Values] = {}
-        self.codes: dict[str, Indices] = {}  # Filled in by each column's Vocabulary.
+    values: dict[str, Any]
+    frame: pl.DataFrame
+    position: int  # In the frame.
 
-    def __len__(self) -> int:
-        return self.frame.height
-
-    @cached_property
-    def numbers(self) -> Values:
-        """Rows by `number_names`, with NaN for a gap."""
-        if len(self) == 1:  # Each polars call costs more than the rest of a served row's features.
-            row = self.frame.row(0, named=True)
-            return np.array([[row[name] for name in self.number_names]], np.float64)
-        if not self.number_names:
-            return np.empty((len(self), 0))
-        return self.frame.select(self.number_names).to_numpy().astype(np.float64, copy=False)
-
-    def seconds(self, name: str, *, local: bool) -> Values:
-        if (name, local) not in self._seconds:
-            self._seconds[name, local] = seconds_of(self.frame.get_column(name), local=local)
-        return self._seconds[name, local]
+    def columns(self) -> Columns:
+        return Columns(self.frame[self.position], [])
 
 
-class Encoder(Protocol):
-    @property
-    def features(self) -> list[Feature]: ...
-
-    def transform(self, columns: Columns) -> NDArray[np.floating]:
-        """Return rows by `features`: finite, and small enough to square in a float32."""
+class Sentence(NamedTuple):
+    text: str
+    typical: Any  # What the column usually holds in such a row.
 
 
-@storable
-class Vocabulary:
-    """A column's categories, the commonest first. A gap is a category like any other."""
-
+@dataclass(frozen=True)
+class Condition:
     column: str
-    labels: list[Any]
-    counts: Indices
+    text: str
+    holds: Flags  # Per row.
+
+
+class Encoder:
+    """Subclasses are storable, and are listed in `feature_map.ENCODERS`."""
+
+    features: list[Feature]
 
     @classmethod
-    def of(cls, values: pl.Series) -> "Vocabulary":
-        counted = (
-            values.alias("label").value_counts().sort("count", "label", descending=[True, False])
-        )
-        return cls(
-            values.name, counted["label"].to_list(), counted["count"].to_numpy().astype(np.int32)
-        )
+    def fit_all(cls, source: Source) -> list[Self]:
+        """Return as many encoders as the table calls for, perhaps none."""
+        raise NotImplementedError
 
-    @cached_property
-    def code_of(self) -> dict[Any, int]:
-        return {label: code for code, label in enumerate(self.labels)}
+    def transform(self, columns: Columns) -> NDArray[np.floating]:
+        """Return shape (rows, features): finite, and small enough to square in a float32."""
+        raise NotImplementedError
 
-    @cached_property
-    def rows(self) -> int:
-        return int(self.counts.sum())
+    def sentence(self, feature: Feature, row: Row) -> Sentence | None:
+        """Say why the feature is odd in this row. None leaves that to the column's own number."""
+        raise NotImplementedError
 
-    def codes(self, columns: Columns) -> Indices:
-        """Number the rows' categories. One that was never seen gets the number after the last."""
-        if self.column not in columns.codes:
-            labels = columns.frame.get_column(self.column).to_list()
-            found = map(self.code_of.get, labels, repeat(len(self.labels)))
-            columns.codes[self.column] = np.fromiter(found, np.int32, len(labels))
-        return columns.codes[self.column]
+    def conditions(self, feature: Feature, values: Doubles) -> Iterator[Condition]:
+        """Yield tests for rules on one of its evidence features, given its value in each row."""
+        yield from ()
 
+    def axes(self, columns: Columns) -> dict[str, NDArray[Any]]:
+        """Return named values in which rules may look for a range, or if objects, a category."""
+        return {}
 
-def robust_spread(deviations: Values) -> float:
-    """A standard deviation that outliers do not move, and that is 0 only if all are."""
-    sizes = np.abs(deviations[~np.isnan(deviations)])
-    if not sizes.any():
-        return 0.0
-    return float(MAD_TO_SIGMA * np.median(sizes) or sizes.mean() * MAD_TO_SIGMA)
+    def replaces(self, feature: Feature) -> bool:
+        """Whether another encoder's feature should stop being evidence, since this says more."""
+        return False
+
+    def value_of(self, feature: Feature, output: float) -> float:
+        """Turn a quantity back into its column's units."""
+        raise NotImplementedError
 
 
-def softened(values: Any, knee: float) -> Any:
-    """Leave values up to the knee as they are, and let larger ones grow only as a logarithm."""
-    sizes = np.abs(values)
-    if not (sizes > knee).any():
-        return values
-    beyond = np.log(np.clip(sizes, knee, 1e300) / knee)
-    return np.where(sizes > knee, np.sign(values) * knee * (1 + beyond), values)
+def versus(column: str, row: Row, typical: float | None, where: str = "") -> Sentence:
+    """Hold a number against what was typical `where`."""
+    value = row.values[column]
+    if value is None or typical is None:
+        return Sentence(f"{column} is {shown(value)}.", typical)
+    typical = rounded_beside(typical, value)
+    relation = "above" if value > typical else "below" if value < typical else "at"
+    return Sentence(
+        f"{column} is {shown(value)}, {relation} the typical {shown(typical)}{where}.", typical
+    )
+
+
+def high_and_low(feature: Feature, sigmas: Doubles, where: str) -> Iterator[Condition]:
+    yield Condition(feature.column, f"{feature.column} high {where}", sigmas > ODD_SIGMAS)
+    yield Condition(feature.column, f"{feature.column} low {where}", sigmas < -ODD_SIGMAS)

@@ -1,11 +1,23 @@
 """The hour and the weekday. How early or late a date is never counts."""
 
-from typing import Self
+import calendar
+from collections.abc import Iterator
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from oddsift_core.features.base import Columns, Feature, Values
+from oddsift_core.features.base import (
+    ODD_SURPRISE,
+    Condition,
+    Encoder,
+    Feature,
+    Row,
+    Sentence,
+)
 from oddsift_core.features.categories import rarities
+from oddsift_core.features.columns import Columns, Values
+from oddsift_core.features.source import Source
 from oddsift_core.numeric.jit import Doubles, Indices
 from oddsift_core.storable import storable
 from oddsift_core.tables.times import DAY
@@ -24,7 +36,7 @@ def hours_and_weekdays(seconds: Values) -> tuple[Indices, Indices]:
 
 
 @storable
-class Calendar:
+class Calendar(Encoder):
     features: list[Feature]
     hour_rarities: Doubles
     weekday_rarities: Doubles
@@ -32,15 +44,31 @@ class Calendar:
     weekday_counts: Indices
 
     @classmethod
-    def fit(cls, name: str, columns: Columns) -> Self:
-        seconds = columns.seconds(name, local=True)
+    def fit_all(cls, source: Source) -> list[Self]:
+        return [
+            cls._fit(column.name, source)
+            for column in source.layout.columns
+            if column.role == "time"
+            or (column.role == "feature" and column.type.startswith("date"))
+        ]
+
+    @classmethod
+    def _fit(cls, name: str, source: Source) -> Self:
+        seconds = source.columns.seconds(name, local=True)
         known = seconds[~np.isnan(seconds)]
         days = np.ptp(known) / DAY if len(known) >= _LEAST_ROWS else 0
         hours, weekdays = hours_and_weekdays(seconds)
         hour_counts = np.bincount(hours, minlength=25).astype(np.int32)
         weekday_counts = np.bincount(weekdays, minlength=8).astype(np.int32)
-        features = [Feature("hour", name, True), Feature("weekday", name, True)]
-        features += [Feature("hour", name, False)] * 2 + [Feature("weekday", name, False)]
+        features = [
+            Feature(part, name, is_evidence=not source.series, scale="surprise")
+            for part in ("hour", "weekday")
+        ]
+        # A short table has not seen every hour, so a new one is not novel.
+        features += [
+            Feature(part, name, is_evidence=False, scale="surprise", is_bounded=False)
+            for part in ("hour", "hour", "weekday")
+        ]
         return cls(
             features,
             rarities(hour_counts) * (days >= _LEAST_CYCLES),
@@ -54,3 +82,27 @@ class Calendar:
         angles = hours * (np.pi / 12)
         rare = [self.hour_rarities[hours], self.weekday_rarities[weekdays]]
         return np.column_stack([*rare, np.cos(angles), np.sin(angles), weekdays])
+
+    def sentence(self, feature: Feature, row: Row) -> Sentence:
+        name = feature.column
+        if row.values[name] is None:
+            return Sentence(f"{name} is empty.", None)
+        hours, weekdays = hours_and_weekdays(row.columns().seconds(name, local=True))
+        if feature.name == "hour":
+            own, counts, names = hours[0], self.hour_counts, [f"{h:02}:00" for h in range(24)]
+            when = f"in the hour from {names[own]}"
+        else:
+            own, counts, names = weekdays[0], self.weekday_counts, list(calendar.day_name)
+            when = f"on a {names[own]}"
+        text = f"{name} falls {when}, as do {counts[own]:,} of {counts.sum():,} rows."
+        return Sentence(text, names[counts[:-1].argmax()])
+
+    def conditions(self, feature: Feature, values: Doubles) -> Iterator[Condition]:
+        if feature.name == "weekday":
+            text = f"{feature.column} on a rare weekday"
+            yield Condition(feature.column, text, values > ODD_SURPRISE)
+
+    def axes(self, columns: Columns) -> dict[str, NDArray[Any]]:
+        name = self.features[0].column
+        hours = hours_and_weekdays(columns.seconds(name, local=True))[0]
+        return {f"the hour of {name}": np.where(hours < 24, hours, np.nan)}

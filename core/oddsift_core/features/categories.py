@@ -1,13 +1,24 @@
 """Categories of any number: how rare each is, and which it is."""
 
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from oddsift_core.features.base import Columns, Feature, Values, Vocabulary
-from oddsift_core.numeric.jit import Matrix
+from oddsift_core.features.base import (
+    ODD_SURPRISE,
+    Condition,
+    Encoder,
+    Feature,
+    Row,
+    Sentence,
+)
+from oddsift_core.features.columns import Columns, Values, Vocabulary
+from oddsift_core.features.source import Source
+from oddsift_core.numeric.jit import Doubles, Matrix
 from oddsift_core.storable import storable
+from oddsift_core.wording import shown
 
 _RARE_SHARE = 0.05
 _RARE_RATIO = 4  # Against the category of the median row.
@@ -33,13 +44,17 @@ def rarities(counts: NDArray[Any]) -> Values:
 
 
 @storable
-class Category:
+class Category(Encoder):
     features: list[Feature]
     vocabulary: Vocabulary
-    table: Matrix  # A row of features per category, and last one for a new category.
+    table: Matrix  # Shape (categories + 1, features). The last row is for a new category.
 
     @classmethod
-    def fit(cls, vocabulary: Vocabulary) -> Self:
+    def fit_all(cls, source: Source) -> list[Self]:
+        return [cls._fit(each, not source.series) for each in source.vocabularies.values()]
+
+    @classmethod
+    def _fit(cls, vocabulary: Vocabulary, levels_are_plain: bool) -> Self:
         counts, codes = vocabulary.counts, np.arange(len(vocabulary.counts) + 1)
         common = np.flatnonzero(counts[:_OWN_COLUMNS] >= _RARE_SHARE * counts.sum())
         levels = [codes == code for code in (common[:1] if len(counts) == 2 else common)]
@@ -47,9 +62,35 @@ class Category:
             # On a circle every category has a place of its own, and none is at an extreme.
             levels += [np.cos(_GOLDEN_ANGLE * codes), np.sin(_GOLDEN_ANGLE * codes)]
         name = vocabulary.column
-        features = [Feature("rare", name, True), *[Feature("level", name, False)] * len(levels)]
+        rare = Feature("rare", name, scale="surprise", is_plain=True, shows_drift=True)
+        level = Feature(
+            "level",
+            name,
+            is_evidence=False,
+            is_last_resort=True,
+            is_plain=levels_are_plain,
+            shows_drift=True,
+        )
+        features = [rare, *[level] * len(levels)]
         table = np.column_stack([rarities(counts), *levels]).astype(np.float32)
         return cls(features, vocabulary, table)
 
     def transform(self, columns: Columns) -> Matrix:
         return self.table[self.vocabulary.codes(columns)]
+
+    def sentence(self, feature: Feature, row: Row) -> Sentence:
+        vocabulary, value = self.vocabulary, row.values[feature.column]
+        code, commonest = vocabulary.code_of.get(value), vocabulary.labels[0]
+        seen = "new"
+        if code is not None:
+            seen = f"seen in {vocabulary.counts[code]:,} of {vocabulary.rows:,} rows"
+        usual = f"; the commonest is {shown(commonest)}" * (code != 0)
+        return Sentence(f"{feature.column} is {shown(value)}, {seen}{usual}.", commonest)
+
+    def conditions(self, feature: Feature, values: Doubles) -> Iterator[Condition]:
+        if feature.name == "rare":
+            yield Condition(feature.column, f"a rare {feature.column}", values > ODD_SURPRISE)
+
+    def axes(self, columns: Columns) -> dict[str, NDArray[Any]]:
+        name = self.vocabulary.column
+        return {name: np.array(columns.frame[name].to_list(), object)}

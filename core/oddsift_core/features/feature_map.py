@@ -1,25 +1,28 @@
 """The fitted map from a table's columns to z-scored features."""
 
 from functools import cached_property
-from typing import Self, cast
+from typing import Self
 
 import numpy as np
 import polars as pl
 
 from oddsift_core.errors import InvalidInputError
-from oddsift_core.features.base import Columns, Encoder, Feature, Kind, Vocabulary
+from oddsift_core.features.base import Encoder, Feature, Row, Sentence
 from oddsift_core.features.calendar import Calendar
 from oddsift_core.features.categories import Category
+from oddsift_core.features.columns import Columns
 from oddsift_core.features.groups import InGroup
-from oddsift_core.features.in_time import Clock, InTime
+from oddsift_core.features.in_time import InTime
 from oddsift_core.features.novelty import Novelty
 from oddsift_core.features.numbers import Numbers
 from oddsift_core.features.pairs import Pair
+from oddsift_core.features.source import Source
 from oddsift_core.numeric.jit import Doubles, Floats, Indices, Keys, Matrix, kernel
 from oddsift_core.storable import storable
 from oddsift_core.tables import Table
 from oddsift_core.tables.fingerprints import fingerprints
 
+ENCODERS: list[type[Encoder]] = [Numbers, Category, Pair, InTime, InGroup, Calendar]
 NOTHING_VARIES = (
     "Nothing varies in this table: every row has the same features, so none can stand out. "
     "Check the columns' roles."
@@ -48,21 +51,20 @@ class FeatureMap:
     @classmethod
     def fit(cls, table: Table, *, as_series: bool | None = None) -> tuple[Self, Matrix]:
         """Return the map and the table's features. By default it decides if this is a series."""
-        scored = [c for c in table.layout.columns if c.role in ("feature", "group")]
-        number_names = [c.name for c in scored if (c.role, c.type) == ("feature", "number")]
-        label_names = [c.name for c in scored if c.role == "group" or c.type in ("text", "boolean")]
-        columns = Columns(table.frame, number_names)
-        encoders = _fit_encoders(table, columns, label_names, as_series)
+        source = Source(table, as_series=as_series)
+        encoders = [encoder for kind in ENCODERS for encoder in kind.fit_all(source)]
         features = [feature for encoder in encoders for feature in encoder.features]
         if not features:
             raise InvalidInputError(NOTHING_VARIES)
-        raw = _encode(encoders, columns)
+        raw = _encode(encoders, source.columns)
         means, spreads, lowest, highest = _moments(raw)
         varies = highest > lowest
-        replaced = _replaced(encoders, features)
-        is_evidence = varies & [each.is_evidence and each not in replaced for each in features]
+        is_evidence = varies & [
+            feature.is_evidence and not any(encoder.replaces(feature) for encoder in encoders)
+            for feature in features
+        ]
         if not is_evidence.any():  # Only common categories: their combinations are all there is.
-            is_evidence = varies & [feature.kind in ("level", "gap") for feature in features]
+            is_evidence = varies & [feature.is_last_resort for feature in features]
         if not is_evidence.any():
             raise InvalidInputError(NOTHING_VARIES)
         order = np.argsort(2 - varies - is_evidence.astype(int), kind="stable").astype(np.int32)
@@ -70,8 +72,8 @@ class FeatureMap:
         edges = _z_scored(np.array([lowest, highest], np.float32), order, means, spreads)
         fitted = cls(
             encoders=encoders,
-            number_names=number_names,
-            label_names=label_names,
+            number_names=source.columns.number_names,
+            label_names=list(source.vocabularies),
             features=[features[position] for position in order],
             evidence=int(is_evidence.sum()),
             varying=int(varies.sum()),
@@ -92,10 +94,10 @@ class FeatureMap:
         """Return the features that models see."""
         return np.ascontiguousarray(self.measure(frame)[:, : self.varying])
 
-    def positions(self, *kinds: Kind) -> Indices:
-        """Return where models see the features of these kinds."""
-        seen = self.features[: self.varying]
-        return np.array([n for n, each in enumerate(seen) if each.kind in kinds], np.int32)
+    def positions_of(self, encoder: Encoder) -> Indices:
+        """Return where models see this encoder's features."""
+        own = [each is encoder for each in self._owners[: self.varying]]
+        return np.flatnonzero(own).astype(np.int32)
 
     @property
     def plain(self) -> Indices:
@@ -103,42 +105,42 @@ class FeatureMap:
 
         For a table of numbers they are its columns, z-scored.
         """
-        own: list[Kind] = ["in_time", "spell"] if self.in_time else ["value", "level"]
-        plain = self.positions(*own, "in_group", "pair", "rare")
+        seen = self.features[: self.varying]
+        plain = np.flatnonzero([each.is_plain for each in seen]).astype(np.int32)
         return plain if len(plain) else np.arange(self.evidence, dtype=np.int32)
 
     @cached_property
     def in_time(self) -> InTime | None:
         return next((each for each in self.encoders if isinstance(each, InTime)), None)
 
-    def encoder_of(self, feature: Feature) -> Encoder:
-        return self._encoders[feature.kind, feature.column, feature.other]
+    def encoder_at(self, position: int) -> Encoder:
+        return self._owners[position]
 
     @cached_property
-    def _encoders(self) -> dict[tuple[str, str, str | None], Encoder]:
-        return {(f.kind, f.column, f.other): each for each in self.encoders for f in each.features}
+    def _owners(self) -> list[Encoder]:
+        owners = [encoder for encoder in self.encoders for _ in encoder.features]
+        return [owners[place] for place in self.order]
 
-    def median_of(self, name: str) -> float:
-        return float(cast(Numbers, self.encoders[0]).medians[self.number_names.index(name)])
+    def sentence(self, position: int, row: Row) -> Sentence:
+        """Say why the feature at this position is odd in the row."""
+        feature = self.features[position]
+        if sentence := self.encoder_at(position).sentence(feature, row):
+            return sentence
+        is_its_number = [f.is_quantity and f.column == feature.column for f in self.features]
+        return self.sentence(is_its_number.index(True), row)
 
     def value_at(self, position: int, z_score: float) -> float:
-        """Turn a number's feature back into its own units."""
-        feature, numbers = self.features[position], cast(Numbers, self.encoders[0])
-        raw = z_score * self.spreads[position] + self.means[position]
-        return numbers.value_of(self.number_names.index(feature.column), raw)
+        """Turn a quantity back into its column's units."""
+        output = z_score * self.spreads[position] + self.means[position]
+        return self.encoder_at(position).value_of(self.features[position], output)
 
     def novelty(self, measured: Matrix) -> Novelty:
         return Novelty.of(measured, *self._usual_range)
 
     @cached_property
     def _usual_range(self) -> tuple[Floats, Floats]:
-        """A rising series leaves its old range, and a new hour is no surprise in a short table."""
-        unbounded = ("value", "small") if self.in_time else ()
-        free = [
-            each.kind in unbounded or (not each.is_evidence and each.kind in ("hour", "weekday"))
-            for each in self.features
-        ]
-        reach = np.where(free, np.float32(1e10), np.float32(0))
+        is_bounded = [each.is_bounded for each in self.features]
+        reach = np.where(is_bounded, np.float32(0), np.float32(1e10))
         return self.lowest - reach, self.highest + reach
 
     def groups_and_seconds(self, frame: pl.DataFrame) -> tuple[Indices, Doubles]:
@@ -150,52 +152,11 @@ class FeatureMap:
 
     def fingerprints(self, frame: pl.DataFrame, features: Matrix) -> Keys:
         """Return a key per row, equal where rows have the same values and the same evidence."""
-        timed = [n for n in self.positions("hour", "weekday") if n < self.evidence]
+        names = {*self.number_names, *self.label_names}
+        timed = [n for n in range(self.evidence) if self.features[n].column not in names]
         columns = [frame[name] for name in (*self.number_names, *self.label_names)]
         columns += [pl.Series(features[:, n]) for n in timed]
         return fingerprints(columns, np.zeros(frame.height, np.uint64))
-
-
-def _fit_encoders(
-    table: Table, columns: Columns, label_names: list[str], as_series: bool | None
-) -> list[Encoder]:
-    rng = np.random.default_rng(0)  # Features are the same for every session's seed.
-    layout = table.layout
-    vocabularies = {name: Vocabulary.of(table.frame[name]) for name in label_names}
-    encoders: list[Encoder] = [Numbers.fit(columns, rng)] if columns.number_names else []
-    encoders += map(Category.fit, vocabularies.values())
-    encoders += Pair.fit_all(list(vocabularies.values()), columns, rng)
-    group = vocabularies.get(layout.name_of("group") or "")
-    clock = Clock(name, group) if (name := layout.name_of("time")) else None
-    if clock and (_is_series(table, clock, columns) if as_series is None else as_series):
-        encoders.append(InTime.fit(clock, columns))
-    elif group:
-        encoders += InGroup.fit_all(group, columns)
-    for column in layout.columns:
-        if column.role == "time" or (column.role == "feature" and column.type.startswith("date")):
-            encoders.append(Calendar.fit(column.name, columns))
-    return encoders
-
-
-def _replaced(encoders: list[Encoder], features: list[Feature]) -> set[Feature]:
-    """A summer's high or a large vendor's usual invoice is no anomaly, so some numbers count
-    only against their own time or group."""
-    if any(isinstance(encoder, InTime) for encoder in encoders):
-        return {each for each in features if each.kind in ("value", "small", "hour", "weekday")}
-    grouped = (each for each in encoders if isinstance(each, InGroup) and each.explains_tail)
-    names = {encoder.features[0].column for encoder in grouped}
-    return {each for each in features if each.kind == "value" and each.column in names}
-
-
-def _is_series(table: Table, clock: Clock, columns: Columns) -> bool:
-    """One invoice a day keeps a beat too. Events that have ids or categories give themselves
-    away by having nothing to do with the one before."""
-    timeline = clock.timeline(columns)
-    if not (columns.number_names and timeline.is_regular()):
-        return False
-    roles = [(column.role, column.type) for column in table.layout.columns]
-    may_be_events = ("id", "text") in roles or ("feature", "text") in roles
-    return not may_be_events or any(map(timeline.has_memory, columns.numbers.T[:20]))
 
 
 def _encode(encoders: list[Encoder], columns: Columns) -> Matrix:

@@ -1,22 +1,26 @@
 """Numbers judged against their own group: an amount against its vendor's."""
 
+from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
 
 from oddsift_core.features.base import (
-    MAD_TO_SIGMA,
-    Columns,
+    Condition,
+    Encoder,
     Feature,
-    Values,
-    Vocabulary,
-    robust_spread,
-    softened,
+    Row,
+    Sentence,
+    high_and_low,
+    versus,
 )
+from oddsift_core.features.columns import Columns, Values, Vocabulary
 from oddsift_core.features.numbers import log_floor, on_log_scale
+from oddsift_core.features.source import Source
 from oddsift_core.numeric.jit import Doubles, Indices
-from oddsift_core.numeric.medians import medians
+from oddsift_core.numeric.robust import MAD_TO_SIGMA, medians, robust_spread, softened
 from oddsift_core.storable import storable
+from oddsift_core.wording import shown
 
 _BORROWED_ROWS = 12  # A small group's spread leans on all the groups'.
 _LEAST_ROWS = 4
@@ -24,7 +28,7 @@ _KNEE = 8.0
 
 
 @storable
-class InGroup:
+class InGroup(Encoder):
     features: list[Feature]
     vocabulary: Vocabulary
     position: int  # Among the number columns.
@@ -35,8 +39,11 @@ class InGroup:
     explains_tail: bool  # The column's large amounts are just its large groups'.
 
     @classmethod
-    def fit_all(cls, vocabulary: Vocabulary, columns: Columns) -> list[Self]:
+    def fit_all(cls, source: Source) -> list[Self]:
         """Keep the columns whose level or spread differs between the groups."""
+        vocabulary, columns = source.group, source.columns
+        if source.series or not vocabulary:
+            return []
         codes = vocabulary.codes(columns)
         fitted = (cls._fit(vocabulary, codes, columns, n) for n in range(len(columns.number_names)))
         return [encoder for encoder in fitted if encoder]
@@ -69,7 +76,14 @@ class InGroup:
         # In a column of few values, a spread of 0 says little.
         logs = np.log(np.where(own > 0, own, 0.7))
         spreads = pooled * np.exp(logs * sizes / (sizes + _BORROWED_ROWS))
-        feature = Feature("in_group", columns.number_names[position], True, vocabulary.column)
+        feature = Feature(
+            "in_group",
+            columns.number_names[position],
+            vocabulary.column,
+            scale="sigmas",
+            is_plain=True,
+            shows_drift=True,
+        )
         return cls(
             [feature],
             vocabulary,
@@ -91,11 +105,21 @@ class InGroup:
             )
         return np.asarray(softened(np.where(np.isnan(sigmas), 0, sigmas), _KNEE))[:, None]
 
-    def typical(self, label: object) -> float | None:
-        centre = self.centres[self.vocabulary.code_of.get(label, -1)]
+    def sentence(self, feature: Feature, row: Row) -> Sentence | None:
+        group = row.values[self.vocabulary.column]
+        centre = self.centres[self.vocabulary.code_of.get(group, -1)]
         if np.isnan(centre):
             return None
-        return float(self.floor * np.sinh(centre) if self.floor else 4 * centre)
+        typical = float(self.floor * np.sinh(centre) if self.floor else 4 * centre)
+        return versus(feature.column, row, typical, f" for {feature.other} {shown(group)}")
+
+    def conditions(self, feature: Feature, values: Doubles) -> Iterator[Condition]:
+        return high_and_low(feature, values, f"for its {feature.other}")
+
+    def replaces(self, feature: Feature) -> bool:
+        """A large vendor's usual invoice is no anomaly."""
+        is_own_number = feature.is_quantity and feature.column == self.features[0].column
+        return is_own_number and self.explains_tail
 
 
 def _scaled(values: Values, floor: float) -> Values:

@@ -1,5 +1,6 @@
 """Readings judged against their trend and their daily and weekly pattern."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from statistics import NormalDist
 from typing import Self
@@ -7,17 +8,19 @@ from typing import Self
 import numpy as np
 
 from oddsift_core.features.base import (
-    MAD_TO_SIGMA,
-    Columns,
+    Condition,
+    Encoder,
     Feature,
-    Values,
-    Vocabulary,
-    robust_spread,
-    softened,
+    Row,
+    Sentence,
+    high_and_low,
+    versus,
 )
+from oddsift_core.features.columns import Columns, Values
+from oddsift_core.features.source import Clock, Source
 from oddsift_core.numeric.jit import Doubles, Indices, Matrix
-from oddsift_core.numeric.medians import medians
 from oddsift_core.numeric.parallel import side_by_side
+from oddsift_core.numeric.robust import MAD_TO_SIGMA, medians, robust_spread, softened
 from oddsift_core.series.baseline import Baseline, Readings
 from oddsift_core.series.timeline import Timeline
 from oddsift_core.storable import storable
@@ -30,28 +33,7 @@ _MOST_ODD = 0.15
 
 
 @storable
-class Clock:
-    """Where a table keeps its times and its groups."""
-
-    column: str
-    vocabulary: Vocabulary | None
-
-    @property
-    def group_count(self) -> int:
-        """With one more for a group that was never seen."""
-        return len(self.vocabulary.labels) + 1 if self.vocabulary else 1
-
-    def groups(self, columns: Columns) -> Indices:
-        return (
-            self.vocabulary.codes(columns) if self.vocabulary else np.zeros(len(columns), np.int32)
-        )
-
-    def timeline(self, columns: Columns) -> Timeline:
-        return Timeline.of(self.groups(columns), columns.seconds(self.column, local=False))
-
-
-@storable
-class InTime:
+class InTime(Encoder):
     features: list[Feature]  # Per number column: the reading, then each window.
     clock: Clock
     baselines: list[Baseline]
@@ -62,7 +44,11 @@ class InTime:
     alarm: float  # A reading is odd where some feature passes this.
 
     @classmethod
-    def fit(cls, clock: Clock, columns: Columns) -> Self:
+    def fit_all(cls, source: Source) -> list[Self]:
+        return [cls._fit(source.series, source.columns)] if source.series else []
+
+    @classmethod
+    def _fit(cls, clock: Clock, columns: Columns) -> Self:
         timeline, groups = clock.timeline(columns), clock.groups(columns)
         step, seconds = timeline.usual_step(), columns.seconds(clock.column, local=True)
 
@@ -84,7 +70,12 @@ class InTime:
         length = len(timeline.rows) // len(np.unique(timeline.groups))
         windows = [window for window in _WINDOWS if length >= 20 * window]
         features = [
-            Feature("spell" if window > 1 else "in_time", name, True, other=clock.column)
+            # An average is no reason on its own row: the episode shows the readings behind it.
+            Feature("average", name, clock.column, scale=None, is_plain=True)
+            if window > 1
+            else Feature(
+                "reading", name, clock.column, scale="sigmas", is_plain=True, shows_drift=True
+            )
             for name in columns.number_names
             for window in (1, *windows)
         ]
@@ -124,6 +115,19 @@ class InTime:
             ):
                 result[timeline.rows, position, number] = (sums[stop] - sums[first]) / window
         return (result.reshape(-1, len(self.features)) / self.window_spreads).astype(np.float32)
+
+    def sentence(self, feature: Feature, row: Row) -> Sentence | None:
+        position = [each.column for each in self.features].index(feature.column) // (
+            1 + len(self.windows)
+        )
+        expected = float(self.expected(row.columns(), position)[0])
+        return (
+            None if np.isnan(expected) else versus(feature.column, row, expected, " for this time")
+        )
+
+    def conditions(self, feature: Feature, values: Doubles) -> Iterator[Condition]:
+        if feature.name == "reading":
+            yield from high_and_low(feature, values, "for its time")
 
 
 def _tamed(columns: Columns) -> Values:

@@ -1,12 +1,26 @@
 """Numbers, at any magnitude, with gaps and heavy tails."""
 
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from oddsift_core.features.base import SAMPLE_ROWS, Columns, Feature, Values, softened
+from oddsift_core.features.base import (
+    ODD_SURPRISE,
+    SAMPLE_ROWS,
+    Condition,
+    Encoder,
+    Feature,
+    Row,
+    Sentence,
+    versus,
+)
+from oddsift_core.features.columns import Columns, Values
+from oddsift_core.features.source import Source
 from oddsift_core.numeric.jit import Doubles, Indices, Matrix
 from oddsift_core.numeric.parallel import chunks, side_by_side
+from oddsift_core.numeric.robust import softened
 from oddsift_core.numeric.sampling import sample_rows
 from oddsift_core.storable import storable
 
@@ -33,8 +47,9 @@ def on_log_scale(values: Any, floors: Any) -> Any:
 
 
 @storable
-class Numbers:
+class Numbers(Encoder):
     features: list[Feature]
+    names: list[str]
     medians: Doubles
     extremes: Doubles  # Each column's usual greatest distance from its median.
     heavy: Indices
@@ -43,21 +58,37 @@ class Numbers:
     gappy: Indices
 
     @classmethod
-    def fit(cls, columns: Columns, rng: np.random.Generator) -> Self:
-        names, values = columns.number_names, columns.numbers
-        picks = np.sort(sample_rows(np.arange(len(values)), SAMPLE_ROWS, rng))
+    def fit_all(cls, source: Source) -> list[Self]:
+        names, values = source.columns.number_names, source.columns.numbers
+        if not names:
+            return []
+        picks = np.sort(sample_rows(np.arange(len(values)), SAMPLE_ROWS, source.rng))
         fitted = np.array([_fit_column(column, column[picks]) for column in values.T])
         medians, extremes, floors, gaps = np.ascontiguousarray(fitted.T)
         heavy, gappy = (np.flatnonzero(which).astype(np.int32) for which in (floors, gaps))
-        features = [Feature("value", name, True) for name in names]
-        features += [Feature("small", names[n], True) for n in heavy]
+        # A summer's high is no anomaly, so in a series a number counts only against its time.
+        alone = not source.series
+        absolute: dict[str, Any] = {"is_evidence": alone, "is_bounded": alone}
+        features = [
+            Feature("value", name, is_quantity=True, is_plain=alone, shows_drift=alone, **absolute)
+            for name in names
+        ]
+        # A long upper tail would hide an amount that is far too small.
+        features += [Feature("small", names[n], scale="surprise", **absolute) for n in heavy]
         features += [
-            Feature("gap", names[n], bool(gaps[n] <= _RARE_GAPS * len(values))) for n in gappy
+            Feature(
+                "gap",
+                names[n],
+                is_evidence=bool(gaps[n] <= _RARE_GAPS * len(values)),
+                is_last_resort=True,
+                shows_drift=True,
+            )
+            for n in gappy
         ]
         logs = on_log_scale(values[picks][:, heavy], floors[heavy])
         low, middle = np.nanquantile(logs, [0.02, 0.5], axis=0) if len(heavy) else np.empty((2, 0))
         fences = low - (middle - low) / 2
-        return cls(features, medians, extremes, heavy, floors[heavy], fences, gappy)
+        return [cls(features, names, medians, extremes, heavy, floors[heavy], fences, gappy)]
 
     def transform(self, columns: Columns) -> Matrix:
         values = columns.numbers
@@ -76,8 +107,19 @@ class Numbers:
         list(side_by_side(fill, chunks(len(values))))
         return result
 
-    def value_of(self, column: int, feature: float) -> float:
-        return float(self.medians[column] + 2 * feature * self.extremes[column])
+    def sentence(self, feature: Feature, row: Row) -> Sentence:
+        return versus(feature.column, row, float(self.medians[self.names.index(feature.column)]))
+
+    def conditions(self, feature: Feature, values: Doubles) -> Iterator[Condition]:
+        if feature.name == "gap":
+            yield Condition(feature.column, f"{feature.column} empty", values > ODD_SURPRISE)
+
+    def axes(self, columns: Columns) -> dict[str, NDArray[Any]]:
+        return dict(zip(self.names, columns.numbers.T, strict=True))
+
+    def value_of(self, feature: Feature, output: float) -> float:
+        position = self.names.index(feature.column)
+        return float(self.medians[position] + 2 * output * self.extremes[position])
 
 
 def _fit_column(whole: Values, sample: Values) -> tuple[float, float, float, int]:

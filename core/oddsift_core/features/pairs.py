@@ -1,26 +1,38 @@
 """Rare combinations of categories that are each common."""
 
+from collections.abc import Iterator
 from itertools import combinations
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from oddsift_core.features.base import SAMPLE_ROWS, Columns, Feature, Values, Vocabulary
-from oddsift_core.numeric.jit import Indices
+from oddsift_core.features.base import (
+    ODD_SURPRISE,
+    SAMPLE_ROWS,
+    Condition,
+    Encoder,
+    Feature,
+    Row,
+    Sentence,
+)
+from oddsift_core.features.columns import Columns, Values, Vocabulary
+from oddsift_core.features.source import Source
+from oddsift_core.numeric.jit import Doubles, Indices
 from oddsift_core.numeric.sampling import sample_rows
 from oddsift_core.storable import storable
+from oddsift_core.wording import shown
 
 _MOST_COLUMNS = 12
 _MOST_PAIRS = 6
 _SMOOTHINGS = (0.1, 0.5, 2.0, 8.0, 32.0)
 _LEAST_GAIN = 0.03  # In nats a row. Below it, one column says too little of the other.
-_OWN_VOTE = 0.8  # A row must not vouch for its own combination.
+_OWN_VOTE = 0.8  # Taken off each count, so that a row does not make its own pair look usual.
 _ORDINARY = 1.0
 
 
 @storable
-class Pair:
+class Pair(Encoder):
     """How much less likely a category is among the rows of another than among all rows."""
 
     features: list[Feature]
@@ -31,15 +43,14 @@ class Pair:
     counts: Indices
 
     @classmethod
-    def fit_all(
-        cls, vocabularies: list[Vocabulary], columns: Columns, rng: np.random.Generator
-    ) -> list[Self]:
+    def fit_all(cls, source: Source) -> list[Self]:
         """Keep the few pairs in which one column best predicts the other."""
+        columns, vocabularies = source.columns, source.vocabularies.values()
         usable = [each for each in vocabularies if len(each.labels) > 1][:_MOST_COLUMNS]
         usable.sort(key=lambda vocabulary: len(vocabulary.labels))
         if len(usable) < 2:
             return []
-        picks = sample_rows(np.arange(len(columns)), SAMPLE_ROWS, rng)
+        picks = sample_rows(np.arange(len(columns)), SAMPLE_ROWS, source.rng)
         codes = [each.codes(columns)[picks] for each in usable]
         # Judging the column with fewer categories is the better estimated direction.
         ranked = [
@@ -58,7 +69,9 @@ class Pair:
     ) -> Self:
         keys = _combined(given.codes(columns), judged.codes(columns))
         seen, counts = np.unique(keys, return_counts=True)
-        feature = Feature("pair", judged.column, True, other=given.column)
+        feature = Feature(
+            "pair", judged.column, given.column, scale="surprise", is_plain=True, shows_drift=True
+        )
         return cls([feature], given, judged, smoothing, seen, counts.astype(np.int32))
 
     def transform(self, columns: Columns) -> Values:
@@ -73,7 +86,17 @@ class Pair:
         known = (given < len(self.given.labels)) & (judged < len(self.judged.labels))
         return np.where(known, surprise.clip(0), 0)[:, None]
 
-    def usual_partner(self, given_label: Any) -> Any:
+    def sentence(self, feature: Feature, row: Row) -> Sentence:
+        value, given = row.values[feature.column], row.values[self.given.column]
+        usual = self._usual_partner(given)
+        text = f"{feature.column} is {shown(value)}, and {self.given.column} {shown(given)}"
+        return Sentence(f"{text} usually has {shown(usual)}.", usual)
+
+    def conditions(self, feature: Feature, values: Doubles) -> Iterator[Condition]:
+        text = f"{feature.column} unusual for its {feature.other}"
+        yield Condition(feature.column, text, values > ODD_SURPRISE)
+
+    def _usual_partner(self, given_label: Any) -> Any:
         """Return the judged category that most often goes with this one."""
         if (code := self.given.code_of.get(given_label)) is None:
             return self.judged.labels[0]

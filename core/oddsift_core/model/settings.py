@@ -9,8 +9,6 @@ from oddsift_core.storable import storable
 from oddsift_core.strategies import DEFAULT_STRATEGY, STRATEGIES, complete_options
 from oddsift_core.tables import Layout
 
-_WITH_THEIR_OWN_FOREST = ("omd", "ojrank")
-
 
 @storable
 class ModelSettings:
@@ -41,11 +39,7 @@ class ModelSettings:
             detector = "column"
         if (detector == "column") != (score_column is not None):
             raise InvalidInputError("score_column and the column detector go together.")
-        if strategy in _WITH_THEIR_OWN_FOREST and detector in (
-            "extreme-values",
-            "distance",
-            "column",
-        ):
+        if (usable := STRATEGIES[strategy].DETECTORS) and detector not in (AUTO, *usable):
             raise InvalidInputError(
                 f"{strategy} weighs the trees of its own forest, so it cannot start from the "
                 f"{detector} detector. Choose adaptive or omd-clustering."

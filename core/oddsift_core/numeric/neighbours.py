@@ -1,4 +1,8 @@
-"""Distance to the nearest of some sampled rows, which keeps the cost linear in the rows."""
+"""Distance to the nearest of some sampled rows, which keeps the cost linear in the rows.
+
+It gives the k-nearest-neighbour distance (Angiulli and Pizzuti, 2002), and a ratio like the local
+outlier factor (Breunig et al., 2000).
+"""
 
 from typing import Self
 
@@ -19,19 +23,19 @@ def landmark_count(rows: int) -> int:
 
 @storable
 class Neighbours:
-    landmarks: Matrix  # Dimensions by landmarks, so that the loops run along memory.
-    own_distances: Floats
+    landmarks: Matrix  # Shape (dimensions, landmarks), so that the loops run along memory.
+    own_distances: Floats  # Shape (landmarks,). Each one's mean distance to its neighbours.
 
     @classmethod
     def fit(cls, points: Matrix, count: int, rng: np.random.Generator) -> Self:
-        """Landmarks are distinct, so that a heap of copies does not crowd the others out."""
+        """Landmarks are distinct, so that many copies of one row do not take all the places."""
         distinct = sample_rows(np.unique(sample_rows(points, 8 * count, rng), axis=0), count, rng)
         landmarks = np.ascontiguousarray(distinct.T)
         own = _distances(distinct, landmarks, np.ones(len(distinct), np.float32))[:, 0]
         return cls(landmarks, np.ascontiguousarray(own))
 
     def __call__(self, points: Matrix) -> Matrix:
-        """Return each point's mean distance to its neighbours, and its ratio to their own."""
+        """Return shape (points, 2): the mean neighbour distance, and its ratio to theirs."""
         return _distances(points, self.landmarks, self.own_distances)
 
 
@@ -56,7 +60,7 @@ def _distances(points: Matrix, landmarks: Matrix, own_distances: Floats) -> Matr
         least[:] = np.inf
         bound = least[-1]
         for n in range(count):
-            if squares[n] < bound and squares[n] > 0:  # At no distance is the row itself.
+            if squares[n] < bound and squares[n] > 0:  # A landmark at distance 0 is the row itself.
                 slot = _NEIGHBOURS - 1
                 while slot and least[slot - 1] > squares[n]:
                     least[slot], nearest[slot] = least[slot - 1], nearest[slot - 1]

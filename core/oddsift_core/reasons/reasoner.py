@@ -8,18 +8,18 @@ import numpy as np
 import polars as pl
 
 from oddsift_core.features import FeatureMap
+from oddsift_core.features.base import Row, Sentence
 from oddsift_core.numeric.jit import Doubles, Floats, Indices, Matrix, kernel
 from oddsift_core.numeric.sampling import sample_rows
 from oddsift_core.reasons.relations import Relations
-from oddsift_core.reasons.sentences import Finding, sentence_for
+from oddsift_core.reasons.sentences import Reason, relation_sentence
 from oddsift_core.storable import storable
 
 MOST_REASONS = 3
 _WORTH_SAYING = 2.0
 _EDGE = 2.5
 _BY_RANK, _IN_SIGMAS, _BY_RARITY = range(3)
-_SCALES = dict.fromkeys(("in_group", "in_time"), _IN_SIGMAS)
-_SCALES |= dict.fromkeys(("rare", "small", "pair", "hour", "weekday"), _BY_RARITY)
+_SCALES = {"rank": _BY_RANK, "sigmas": _IN_SIGMAS, "surprise": _BY_RARITY}
 
 
 @storable
@@ -41,21 +41,21 @@ class Reasoner:
             [
                 n
                 for n, each in enumerate(feature_map.features)
-                # A spell needs the neighbouring readings, which the episode shows.
-                if each.kind != "spell"
+                if each.scale
                 and (n < feature_map.evidence or (n >= feature_map.varying and each.is_evidence))
             ],
             np.int32,
         )
-        kinds = [feature_map.features[n].kind for n in positions]
-        numbers = positions[np.isin(kinds, ["value"]) & (positions < feature_map.varying)]
+        chosen = [feature_map.features[n] for n in positions]
+        is_quantity = np.array([each.is_quantity for each in chosen], bool)
+        numbers = positions[is_quantity & (positions < feature_map.varying)]
         relations = Relations.fit(sample, numbers)
         values = _with_misses(sample, positions, relations)
         extra = len(relations.targets)
         return cls(
             positions=positions,
             scales=np.array(
-                [_SCALES.get(k, _BY_RANK) for k in kinds] + [_BY_RANK] * extra, np.int32
+                [_SCALES[each.scale or "rank"] for each in chosen] + [_BY_RANK] * extra, np.int32
             ),
             knots=_knots(values),
             means=feature_map.means[positions],
@@ -69,61 +69,69 @@ class Reasoner:
         frame: pl.DataFrame,
         rows: list[dict[str, Any]],
         features: Matrix,
-    ) -> list[list[dict[str, Any]]]:
+    ) -> list[list[Reason]]:
         """`rows` holds the frame's rows, and `features` all three runs of their features."""
         values = _with_misses(features, self.positions, self.relations)
         strengths = _strengths(values, self.scales, self.knots, self.means, self.spreads)
         best = np.argsort(-strengths, axis=1, kind="stable")[:, : 4 * MOST_REASONS].tolist()
         return [
-            self._explain(feature_map, _Row(frame, n, row, features[n], strengths[n]), best[n])
+            self._explain(
+                feature_map, _Measured(Row(row, frame, n), features[n], strengths[n]), best[n]
+            )
             for n, row in enumerate(rows)
         ]
 
     def _explain(
-        self, feature_map: FeatureMap, row: "_Row", best: list[int]
-    ) -> list[dict[str, Any]]:
-        found: dict[str, dict[str, Any]] = {}
+        self, feature_map: FeatureMap, measured: "_Measured", best: list[int]
+    ) -> list[Reason]:
+        found: dict[str, Reason] = {}
         for slot in best:
-            strength = float(row.strengths[slot])
+            strength = float(measured.strengths[slot])
             if len(found) == MOST_REASONS or (found and strength < _WORTH_SAYING):
                 break
-            if (finding := self._finding(feature_map, row, slot)) and finding.column not in found:
-                found[finding.column] = sentence_for(finding, feature_map) | {
-                    "strength": round(strength, 2)
-                }
+            relation = slot - len(self.positions)
+            position = self.positions[slot] if relation < 0 else self.relations.targets[relation]
+            feature = feature_map.features[position]
+            if feature.column in found:
+                continue
+            if relation < 0:
+                sentence = feature_map.sentence(position, measured.row)
+                against = [feature.other] if feature.other else []
+            elif broken := self._broken_relation(feature_map, measured, relation):
+                sentence, against = broken
+            else:
+                continue
+            found[feature.column] = Reason(
+                column=feature.column,
+                value=measured.row.values[feature.column],
+                typical=sentence.typical,
+                text=sentence.text,
+                against=against,
+                strength=round(strength, 2),
+            )
         return list(found.values())
 
-    def _finding(self, feature_map: FeatureMap, row: "_Row", slot: int) -> Finding | None:
-        if slot < len(self.positions):
-            return Finding(
-                feature_map.features[self.positions[slot]], row.values, row.frame, row.number
-            )
-        relation = slot - len(self.positions)
+    def _broken_relation(
+        self, feature_map: FeatureMap, measured: "_Measured", relation: int
+    ) -> tuple[Sentence, list[str]] | None:
+        """Return the sentence, and the columns from which another value was expected."""
         target, partners = self.relations.targets[relation], self.relations.partners[relation]
-        own, *theirs = row.strengths[self.positions.searchsorted([target, *partners])]
+        column = feature_map.features[target].column
         others = list(dict.fromkeys(feature_map.features[n].column for n in partners))
-        feature = feature_map.features[target]
         # Where one side is extreme or missing, that is the reason, and the relation only echoes it.
-        if max(own, *theirs) > 3.2 or any(
-            row.values[name] is None for name in (feature.column, *others)
-        ):
-            return None
-        expected = self.relations.expected(row.features[None])[0, relation]
-        return Finding(
-            feature,
-            row.values,
-            row.frame,
-            row.number,
-            others,
-            feature_map.value_at(target, expected),
+        is_extreme = (
+            measured.strengths[self.positions.searchsorted([target, *partners])].max() > 3.2
         )
+        if is_extreme or any(measured.row.values[name] is None for name in (column, *others)):
+            return None
+        z_score = self.relations.expected(measured.features[None])[0, relation]
+        expected = feature_map.value_at(target, z_score)
+        return relation_sentence(column, measured.row, expected, others), others
 
 
 @dataclass(frozen=True)
-class _Row:
-    frame: pl.DataFrame
-    number: int
-    values: dict[str, Any]
+class _Measured:
+    row: Row
     features: Floats
     strengths: Floats
 

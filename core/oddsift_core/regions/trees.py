@@ -11,7 +11,7 @@ from oddsift_core.numeric.sampling import next_seed, sample_rows
 from oddsift_core.storable import storable
 
 SAMPLE_ROWS = 256  # Also the most leaves, so a leaf's number fits a byte.
-_BLOCK = 64  # Rows that descend together, so that one's memory wait hides another's.
+_BLOCK = 64  # Rows descend together, so that the CPU overlaps their memory reads.
 
 
 @storable

@@ -2,38 +2,28 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from oddsift_core.features import FeatureMap
-from oddsift_core.features.calendar import hours_and_weekdays
+from oddsift_core.features.base import Condition
+from oddsift_core.features.columns import Columns
 from oddsift_core.numeric.jit import Doubles, Flags
-from oddsift_core.tables.times import seconds_of
 from oddsift_core.wording import shown
 
-_ODD_SIGMAS = 3.0
 _MOST_NUMBERS = 60
-
-
-@dataclass(frozen=True)
-class Condition:
-    column: str
-    text: str
-    holds: Flags
 
 
 class Conditions:
     """Proposes tests on a frame that describe some chosen rows of it."""
 
     def __init__(self, feature_map: FeatureMap, frame: pl.DataFrame) -> None:
-        self._numbers = {n: frame[n].cast(pl.Float64).to_numpy() for n in feature_map.number_names}
-        self._labels = {n: np.array(frame[n].to_list(), object) for n in feature_map.label_names}
-        for name in {each.column for each in feature_map.features if each.kind == "hour"}:
-            hours = hours_and_weekdays(seconds_of(frame[name], local=True))[0]
-            self._numbers[f"the hour of {name}"] = np.where(hours < 24, hours, np.nan)
+        columns = Columns(frame, feature_map.number_names)
+        axes = [axis for each in feature_map.encoders for axis in each.axes(columns).items()]
+        self._labels = {name: values for name, values in axes if values.dtype == object}
+        self._numbers = {name: values for name, values in axes if values.dtype != object}
         self._derived = list(_derived(feature_map, frame))
 
     def describing(self, rows: Flags) -> Iterator[Condition]:
@@ -60,19 +50,8 @@ class Conditions:
 
 def _derived(feature_map: FeatureMap, frame: pl.DataFrame) -> Iterator[Condition]:
     raw = feature_map.measure(frame) * feature_map.spreads + feature_map.means
-    for each, values in zip(feature_map.features[: feature_map.evidence], raw.T, strict=False):
-        name = each.column
-        if each.kind in ("in_group", "in_time"):
-            where = f"for its {each.other}" if each.kind == "in_group" else "for its time"
-            yield Condition(name, f"{name} high {where}", values > _ODD_SIGMAS)
-            yield Condition(name, f"{name} low {where}", values < -_ODD_SIGMAS)
-        elif text := {
-            "rare": f"a rare {name}",
-            "pair": f"{name} unusual for its {each.other}",
-            "weekday": f"{name} on a rare weekday",
-            "gap": f"{name} empty",
-        }.get(each.kind):
-            yield Condition(name, text, values > 0.1)
+    for position, feature in enumerate(feature_map.features[: feature_map.evidence]):
+        yield from feature_map.encoder_at(position).conditions(feature, raw[:, position])
 
 
 def _ranges(name: str, values: Doubles, rows: Flags) -> Iterator[Condition]:

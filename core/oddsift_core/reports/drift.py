@@ -1,7 +1,8 @@
 """Whether new rows still resemble the fitted ones."""
 
-from typing import Any
+from functools import partial
 
+import msgspec
 import numpy as np
 import polars as pl
 from scipy import stats
@@ -12,18 +13,35 @@ from oddsift_core.wording import count_of
 LEAST_ROWS = 20
 _ALPHA = 0.001
 _LEAST_DISTANCE = 0.15  # With many rows, a difference can be certain and still not matter.
-_COMPARED = ("value", "in_time", "in_group", "level", "rare", "pair", "gap")
 
 
-def drift(model: Model, fitted: pl.DataFrame, new: pl.DataFrame) -> dict[str, Any]:
-    """Compare each column's distribution, and the scores', which also see changed relations."""
+class MovedColumn(msgspec.Struct, frozen=True):
+    name: str
+    distance: float
+
+
+class Drift(msgspec.Struct, frozen=True, kw_only=True):
+    drifted: bool = False
+    summary: str
+    compared_rows: int
+    columns: list[MovedColumn] = []
+    fitted_rows: int
+    new_rows: int
+
+
+def drift(
+    model: Model, fitted: pl.DataFrame, new: pl.DataFrame, *, fitted_rows: int, new_rows: int
+) -> Drift:
+    """Compare each column's distribution, and the scores', which also see changed relations.
+
+    The frames are samples of so many fitted and new rows.
+    """
+    report = partial(Drift, compared_rows=new.height, fitted_rows=fitted_rows, new_rows=new_rows)
     if new.height < LEAST_ROWS:
         summary = f"{count_of(new.height, 'new row')} cannot show drift; {LEAST_ROWS} can."
-        return {"drifted": False, "compared_rows": new.height, "columns": [], "summary": summary}
+        return report(summary=summary)
     before, after = model.encode(fitted), model.encode(new)
-    # A series is meant to move with its trend and its pattern.
-    kinds = [kind for kind in _COMPARED if kind != "value" or not model.feature_map.in_time]
-    positions = [n for n, each in enumerate(model.feature_map.features) if each.kind in kinds]
+    positions = [n for n, each in enumerate(model.feature_map.features) if each.shows_drift]
     names: list[str | None] = [model.feature_map.features[n].column for n in positions]
     samples = [measured.features[:, positions] for measured in (before, after)]
     if not model.feature_map.in_time:
@@ -42,10 +60,5 @@ def drift(model: Model, fitted: pl.DataFrame, new: pl.DataFrame) -> dict[str, An
         if distances
         else "resemble the fitted ones."
     )
-    columns = [{"name": name, "distance": distances[name]} for name in moved]
-    return {
-        "drifted": bool(distances),
-        "compared_rows": new.height,
-        "columns": columns,
-        "summary": summary,
-    }
+    columns = [MovedColumn(name, distances[name]) for name in moved]
+    return report(drifted=bool(distances), summary=summary, columns=columns)

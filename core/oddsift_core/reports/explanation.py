@@ -3,18 +3,40 @@
 from itertools import islice
 from typing import Any
 
+import msgspec
 import numpy as np
 import polars as pl
 
 from oddsift_core.features.novelty import Novelty
 from oddsift_core.numeric.jit import Doubles, Indices, Matrix, Regions, kernel
+from oddsift_core.reasons.sentences import Reason
 from oddsift_core.review import Review
-from oddsift_core.review.labels import ANSWERS
+from oddsift_core.review.labels import ANSWERS, Label
 from oddsift_core.strategies.scoring import Encoded
 
 MOST_SIMILAR = 3
 RECENT_LABELS = 200  # Searching only these keeps the cost of a request flat.
 _LEAST_SIMILARITY = 0.1
+
+
+class ScoreParts(msgspec.Struct, frozen=True, gc=False):
+    prior: float
+    feedback: float
+    context: float
+    novelty: float
+
+
+class SimilarRow(msgspec.Struct, frozen=True, gc=False):
+    row_id: str
+    label: Label | None
+    similarity: float
+
+
+class Explanation(msgspec.Struct, frozen=True, kw_only=True):
+    score: float
+    score_parts: ScoreParts
+    reasons: list[Reason]
+    similar: list[SimilarRow]
 
 
 def explanations(
@@ -25,47 +47,33 @@ def explanations(
     encoded: Encoded,
     novelty: Novelty,
     rows: Indices | None = None,
-) -> list[dict[str, Any]]:
-    """Return each row's score with its parts, its reasons and its most similar labelled rows."""
+) -> list[Explanation]:
+    """`rows` gives the rows' positions, if they are in the dataset."""
     model = review.ranking.model
     reasons = model.reasoner.reasons(model.feature_map, frame, values, features)
-    parts = score_parts(review, encoded, novelty)
-    for own, urgency in zip(
-        parts, [] if rows is None else review.urgency(rows).tolist(), strict=False
-    ):
-        own["score"] += urgency
-        own["feedback"] += urgency
+    scores, parts = score_parts(review, encoded, novelty, rows)
     return [
-        {
-            "score": parts[n].pop("score"),
-            "score_parts": parts[n],
-            "reasons": reasons[n],
-            "similar": like,
-        }
-        for n, like in enumerate(_similar(review, encoded))
-    ]
-
-
-def score_parts(review: Review, encoded: Encoded, novelty: Novelty) -> list[dict[str, float]]:
-    learned = review.scorer.scores(encoded)
-    scores = review.lifted(learned, novelty)
-    prior = review.ranking.model.first_scorer.scores(encoded)
-    context = review.scorer.attraction_of(encoded)
-    return [
-        {
-            "score": total,
-            "prior": start,
-            "feedback": now - start - near,
-            "context": near,
-            "novelty": total - now,
-        }
-        for total, now, start, near in zip(
-            scores.tolist(), learned.tolist(), prior.tolist(), context.tolist(), strict=True
+        Explanation(score=score, score_parts=own_parts, reasons=own_reasons, similar=like)
+        for score, own_parts, own_reasons, like in zip(
+            scores.tolist(), parts, reasons, _similar(review, encoded), strict=True
         )
     ]
 
 
-def _similar(review: Review, encoded: Encoded) -> list[list[dict[str, Any]]]:
+def score_parts(
+    review: Review, encoded: Encoded, novelty: Novelty, rows: Indices | None = None
+) -> tuple[Doubles, list[ScoreParts]]:
+    """Return each row's score, and the parts that sum to it."""
+    learned = review.scorer.scores(encoded)
+    lifted = review.lifted(learned, novelty)
+    prior = review.ranking.model.first_scorer.scores(encoded)
+    context = review.scorer.attraction_of(encoded)
+    urgency = 0.0 if rows is None else review.urgency(rows)
+    parts = (prior, learned - prior - context + urgency, context, lifted - learned)
+    return lifted + urgency, list(map(ScoreParts, *(each.tolist() for each in parts)))
+
+
+def _similar(review: Review, encoded: Encoded) -> list[list[SimilarRow]]:
     """Similarity is the share of partitions in which two rows lie in the same region."""
     recent = islice(reversed(review.ledger.in_force.values()), RECENT_LABELS)
     events = [event for event in recent if event.label in ANSWERS]
@@ -78,11 +86,7 @@ def _similar(review: Review, encoded: Encoded) -> list[list[dict[str, Any]]]:
         best = np.argsort(-shares, kind="stable")[:MOST_SIMILAR].tolist()
         found.append(
             [
-                {
-                    "row_id": events[n].row_id,
-                    "label": events[n].label,
-                    "similarity": round(float(shares[n]), 3),
-                }
+                SimilarRow(events[n].row_id, events[n].label, round(float(shares[n]), 3))
                 for n in best
                 if shares[n] >= _LEAST_SIMILARITY
             ]

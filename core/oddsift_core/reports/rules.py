@@ -1,14 +1,16 @@
 """What a session has learned, as short rules with the labels behind them."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal
 
+import msgspec
 import numpy as np
 import polars as pl
 
 from oddsift_core.features import FeatureMap
+from oddsift_core.features.base import Condition
 from oddsift_core.numeric.jit import Doubles, Flags
-from oddsift_core.reports.conditions import Condition, Conditions
+from oddsift_core.reports.conditions import Conditions
 
 _MOST_RULES = 4
 _MOST_CONDITIONS = 3
@@ -16,8 +18,17 @@ _UNLABELLED_WEIGHT = 200  # All unlabelled rows together count as so many labels
 _LEAST_GAIN = 0.7  # In nats per covered label.
 
 
+class Rule(msgspec.Struct, frozen=True, kw_only=True):
+    effect: Literal["favoured", "suppressed"]
+    rule: str
+    text: str
+    true_positives: int
+    false_positives: int
+    share_of_rows: float
+
+
 @dataclass(frozen=True)
-class Evidence:
+class Labelled:
     """Labelled rows, followed by a sample of the whole table."""
 
     frame: pl.DataFrame
@@ -25,19 +36,16 @@ class Evidence:
     feedback: Doubles  # with how far feedback has moved its score.
 
 
-def learned_rules(feature_map: FeatureMap, evidence: Evidence) -> list[dict[str, Any]]:
-    """Cover each label's rows with small boxes, and keep those that the model has acted on."""
-    conditions = Conditions(feature_map, evidence.frame)
-    labelled = len(evidence.is_hit)
+def learned_rules(feature_map: FeatureMap, rows: Labelled) -> list[Rule]:
+    """Sequential covering: grow a rule on the rows that no rule covers yet, as FOIL does
+    (Quinlan, 1990). Keep those that the model has acted on."""
+    conditions = Conditions(feature_map, rows.frame)
+    labelled = len(rows.is_hit)
     hits, misses = (
-        np.pad(each, (0, evidence.frame.height - labelled))
-        for each in (evidence.is_hit, ~evidence.is_hit)
+        np.pad(each, (0, rows.frame.height - labelled)) for each in (rows.is_hit, ~rows.is_hit)
     )
     rules = []
-    for effect, own, other, sign in (
-        ("favoured", hits, misses, 1),
-        ("suppressed", misses, hits, -1),
-    ):
+    for own, other, sign in ((hits, misses, 1), (misses, hits, -1)):
         against = np.where(other, 3.0, 0)
         against[labelled:] = _UNLABELLED_WEIGHT / (len(against) - labelled)
         left = own.copy()
@@ -47,20 +55,20 @@ def learned_rules(feature_map: FeatureMap, evidence: Evidence) -> list[dict[str,
             holds = np.logical_and.reduce([part.holds for part in parts])
             left &= ~holds
             agree, count = int((holds & own).sum()), int(holds[:labelled].sum())
-            moved = sign * evidence.feedback[holds[:labelled]].mean()
+            moved = sign * rows.feedback[holds[:labelled]].mean()
             if moved > 0 and 2 * agree > count and (agree > 1 or len(parts) == 1):
                 rule = " and ".join(part.text for part in parts)
                 verdict = "true positive" if sign > 0 else "false positive"
                 outcome = f"was a {verdict}" if count == 1 else f"were {verdict}s"
                 rules.append(
-                    {
-                        "effect": effect,
-                        "rule": rule,
-                        "text": f"{rule}: {agree} of {count} {outcome}",
-                        "true_positives": int((holds & hits).sum()),
-                        "false_positives": int((holds & misses).sum()),
-                        "share_of_rows": float(holds[labelled:].mean()),
-                    }
+                    Rule(
+                        effect="favoured" if sign > 0 else "suppressed",
+                        rule=rule,
+                        text=f"{rule}: {agree} of {count} {outcome}",
+                        true_positives=int((holds & hits).sum()),
+                        false_positives=int((holds & misses).sum()),
+                        share_of_rows=float(holds[labelled:].mean()),
+                    )
                 )
     return rules
 

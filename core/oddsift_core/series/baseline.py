@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from oddsift_core.numeric.jit import Doubles, Indices
-from oddsift_core.numeric.medians import medians
+from oddsift_core.numeric.robust import medians
 from oddsift_core.storable import storable
 from oddsift_core.tables.times import DAY
 

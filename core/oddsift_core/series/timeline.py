@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 
 from oddsift_core.numeric.jit import Doubles, Indices
-from oddsift_core.numeric.medians import medians
+from oddsift_core.numeric.robust import medians
 from oddsift_core.storable import storable
 
 LEAST_READINGS = 24
@@ -41,7 +41,7 @@ class Timeline:
         return float(np.median(steps[steps > 0])) if steps.any() else 1.0
 
     def is_regular(self) -> bool:
-        """Events come at uneven times, or many to a date. Readings keep a beat, with gaps."""
+        """Events come at uneven times, or many to a date. Readings have a steady step."""
         steps = self.steps()
         if len(steps) < LEAST_READINGS * len(np.unique(self.groups)) or not steps.any():
             return False

@@ -11,6 +11,8 @@ from oddsift_core.numeric.jit import Floats, Indices, Int8s, Matrix
 from oddsift_core.strategies.scoring import Encoded, Scorer
 
 Weights = dict[str, NDArray[Any]]
+# A strategy that grows its own forest on the evidence can stand in only for these.
+FOREST_DETECTORS = ("isolation-forest", "time-series")
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,8 @@ class Training:
 class Strategy(Protocol):
     """A fitted, storable way to learn from labels. All that changes is in its weights."""
 
-    OPTIONS: ClassVar[Mapping[str, Option]]
+    OPTIONS: ClassVar[Mapping[str, Option]] = {}
+    DETECTORS: ClassVar[tuple[str, ...]] = ()  # Those that it can start from, if not all.
 
     @classmethod
     def fit(

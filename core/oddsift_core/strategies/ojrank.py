@@ -10,7 +10,7 @@ from oddsift_core.numeric.jit import Floats, Int8s, Matrix, Regions
 from oddsift_core.numeric.sampling import next_seed, sample_rows
 from oddsift_core.regions.trees import Trees
 from oddsift_core.storable import storable
-from oddsift_core.strategies.base import Option, Training, Weights
+from oddsift_core.strategies.base import FOREST_DETECTORS, Option, Strategy, Training, Weights
 from oddsift_core.strategies.scoring import Encoded, Scorer, region_sums
 
 TREES = 100
@@ -22,7 +22,8 @@ _STEPS = 30
 
 
 @storable
-class OjRank:
+class OjRank(Strategy):
+    DETECTORS: ClassVar[tuple[str, ...]] = FOREST_DETECTORS
     OPTIONS: ClassVar[Mapping[str, Option]] = {
         "pairs": Option(20, 1, 200, "k, the least number of pairs that a label trains on."),
         "learning_rate": Option(0.1, 0.0, 1000.0, "The size of a gradient step."),

@@ -8,14 +8,15 @@ import numpy as np
 from oddsift_core.numeric.jit import Floats, Indices, Int8s, Matrix, kernel
 from oddsift_core.regions.trees import Trees
 from oddsift_core.storable import storable
-from oddsift_core.strategies.base import Option, Training, Weights
+from oddsift_core.strategies.base import FOREST_DETECTORS, Option, Strategy, Training, Weights
 from oddsift_core.strategies.scoring import Encoded, Scorer
 
 TREES = 100
 
 
 @storable
-class Omd:
+class Omd(Strategy):
+    DETECTORS: ClassVar[tuple[str, ...]] = FOREST_DETECTORS
     OPTIONS: ClassVar[Mapping[str, Option]] = {
         "learning_rate": Option(1.0, 0.0, 1000.0, "η, the size of a label's step."),
     }

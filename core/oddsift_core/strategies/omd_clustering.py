@@ -9,12 +9,12 @@ from oddsift_core.numeric.jit import Floats, Indices, Int8s, Matrix, offsets_of
 from oddsift_core.regions.centres import Centres
 from oddsift_core.regions.kmeans import random_clusterings
 from oddsift_core.storable import storable
-from oddsift_core.strategies.base import Option, Training, Weights
+from oddsift_core.strategies.base import Option, Strategy, Training, Weights
 from oddsift_core.strategies.scoring import Encoded, Scorer
 
 
 @storable
-class OmdClustering:
+class OmdClustering(Strategy):
     OPTIONS: ClassVar[Mapping[str, Option]] = {
         "clusterings": Option(30, 1, 200, "C, the number of k-means clusterings."),
         "min_clusters": Option(10, 1, 256, "The least k of a clustering."),

@@ -31,9 +31,9 @@ class Encoded:
     `signals[:, 0]` are the paper's sparse Z, at a byte per entry.
     """
 
-    regions: Regions
-    signals: Matrix
-    directions: Int8Matrix  # Where the row points from the table's centre; may have no columns.
+    regions: Regions  # Shape (rows, partitions).
+    signals: Matrix  # Shape (rows, signals).
+    directions: Int8Matrix  # Shape (rows, axes). Unit vectors from the centre; axes may be 0.
 
     @classmethod
     def of(cls, regions: Regions, scores: Floats) -> Self:

@@ -1,20 +1,18 @@
 """The detector's own order, whatever the labels say."""
 
 from collections.abc import Mapping
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 
 from oddsift_core.numeric.jit import Floats, Int8s, Matrix, offsets_of
 from oddsift_core.storable import storable
-from oddsift_core.strategies.base import Option, Training, Weights
+from oddsift_core.strategies.base import Strategy, Training, Weights
 from oddsift_core.strategies.scoring import Encoded, Scorer
 
 
 @storable
-class Unsupervised:
-    OPTIONS: ClassVar[Mapping[str, Option]] = {}
-
+class Unsupervised(Strategy):
     @classmethod
     def fit(cls, data: Training, options: Mapping[str, float], rng: np.random.Generator) -> Self:
         return cls()

@@ -62,9 +62,6 @@ class Table:
     frame: pl.DataFrame
     layout: Layout
 
-    def row_id(self, row: int) -> str:
-        return self.frame[name][row] if (name := self.layout.name_of("id")) else str(row + 1)
-
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from oddsift_core.errors import InvalidInputError
-from oddsift_core.features.base import robust_spread
 from oddsift_core.numeric.jit import Doubles, Flags
+from oddsift_core.numeric.robust import robust_spread
 from oddsift_core.thresholds.families import FAMILIES, Empirical, Family, Fitted, Tails
 
 DISTRIBUTIONS = ["auto", *dict.fromkeys(family.name for family in FAMILIES), "empirical"]
@@ -148,7 +148,7 @@ def _fits_well(fit: Fitted, sample: Doubles) -> bool:
 
 
 def _refit(fit: Fitted, values: Doubles) -> Fitted:
-    """Fit plainly to all that lies within the limits: the mixture shaves a clean column's tails."""
+    """Fit plainly to all within the limits, since the mixture thins a clean column's tails."""
     kept = 0
     for _ in range(_ROUNDS):
         low, high = fit.limits(0.025 / len(values))

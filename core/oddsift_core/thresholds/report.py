@@ -3,12 +3,14 @@
 import calendar
 from typing import Any
 
+import msgspec
 import numpy as np
 import polars as pl
 
 from oddsift_core.errors import InvalidInputError
 from oddsift_core.features.calendar import hours_and_weekdays
 from oddsift_core.tables import Table
+from oddsift_core.tables.row_ids import row_ids
 from oddsift_core.tables.times import seconds_of
 from oddsift_core.thresholds.limits import Judge, Side
 from oddsift_core.wording import count_of, rounded_beside, shown
@@ -16,6 +18,34 @@ from oddsift_core.wording import count_of, rounded_beside, shown
 HOUR_OF_WEEK = "hour_of_week"
 _LEAST_VALUES = 8
 _MOST_GROUPS = 1_000
+
+
+class Range(msgspec.Struct, frozen=True, kw_only=True):
+    lower: float | None
+    upper: float | None
+    distribution: str
+    rows: int
+    outlier_count: int
+
+
+class GroupRange(Range, frozen=True, kw_only=True):
+    group: str | None
+
+
+class Outlier(msgspec.Struct, frozen=True, kw_only=True):
+    row_id: str
+    value: float
+    tail_probability: float
+    group: str | None
+
+
+class NormalRange(Range, frozen=True, kw_only=True):
+    column: str
+    alpha: float
+    side: Side
+    outliers: list[Outlier]
+    groups: list[GroupRange]
+    summary: str
 
 
 def normal_range(
@@ -27,7 +57,7 @@ def normal_range(
     distribution: str = "auto",
     by: str | None = None,
     limit: int = 100,
-) -> dict[str, Any]:
+) -> NormalRange:
     """On clean data, the chance that any row at all is called an outlier is about `alpha`.
 
     With `by`, each group is judged by its own limits. Outliers come least likely first.
@@ -51,28 +81,31 @@ def normal_range(
         for (name, rows), own in zip(members, judged, strict=True):
             tails[rows], names[rows] = own.tails, name
             found = int((own.tails < 1).sum())
-            groups.append({"group": name, "rows": len(rows), **own.limits, "outlier_count": found})
+            groups.append(GroupRange(group=name, rows=len(rows), outlier_count=found, **own.limits))
     outside = np.flatnonzero(tails < 1)
     distances = np.abs(values[present[outside]] / 2 - np.median(values[present] / 2))
+    listed = outside[np.lexsort((-distances, tails[outside]))][:limit]
+    shown_rows = table.frame[present[listed]]
     outliers = [
-        {
-            "row_id": table.row_id(int(present[at])),
-            "value": table.frame[column][int(present[at])],
-            "tail_probability": float(tails[at]),
-            "group": names[at],
-        }
-        for at in outside[np.lexsort((-distances, tails[outside]))][:limit]
+        Outlier(row_id=row_id, value=value, tail_probability=float(tails[at]), group=names[at])
+        for at, row_id, value in zip(
+            listed,
+            row_ids(table.layout, present[listed], shown_rows),
+            shown_rows[column],
+            strict=True,
+        )
     ]
-    return whole | {
-        "column": column,
-        "alpha": alpha,
-        "side": side,
-        "rows": len(present),
-        "outlier_count": len(outside),
-        "outliers": outliers,
-        "groups": groups,
-        "summary": _sentence(column, whole, by, len(outside), len(present)),
-    }
+    return NormalRange(
+        column=column,
+        alpha=alpha,
+        side=side,
+        rows=len(present),
+        outlier_count=len(outside),
+        outliers=outliers,
+        groups=groups,
+        summary=_sentence(column, whole, by, len(outside), len(present)),
+        **whole,
+    )
 
 
 def _groups(table: Table, by: str, present: np.ndarray) -> list[tuple[str | None, np.ndarray]]:

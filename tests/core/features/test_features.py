@@ -15,7 +15,7 @@ def top(frame, limit=1):
 
 def evidence(frame, kind, column):
     feature_map, features = FeatureMap.fit(table_of(frame))
-    named = [(each.kind, each.column) for each in feature_map.features[: feature_map.evidence]]
+    named = [(each.name, each.column) for each in feature_map.features[: feature_map.evidence]]
     return features[:, named.index((kind, column))] if (kind, column) in named else None
 
 
@@ -55,7 +55,7 @@ def test_only_a_rare_category_is_evidence():
 def test_an_unseen_category_is_rarer_than_any_seen():
     frame = cloud(1000).with_columns(shop=pl.Series(["a", "b"] * 499 + ["c"] * 2))
     feature_map, features = FeatureMap.fit(table := table_of(frame))
-    rare = [each.kind for each in feature_map.features].index("rare")
+    rare = [each.name for each in feature_map.features].index("rare")
     new = table.frame[0].with_columns(shop=pl.lit("never seen"))
     assert feature_map.transform(new)[0, rare] > features[:, rare].max()
 

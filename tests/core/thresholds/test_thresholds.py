@@ -1,19 +1,24 @@
 import json
 
+import msgspec
 import numpy as np
 import polars as pl
 import pytest
 from scipy import stats
 
+from oddsift_core import thresholds
 from oddsift_core.errors import InvalidInputError
 from oddsift_core.tables import Column, Layout, Table
-from oddsift_core.thresholds import normal_range
 from tests.support.commands import run
 from tests.support.distributions import CLEAN
 from tests.support.tables import invoices, readings, shifted, table_of
 
 # A thousand counts with the shape and the mean of a Poisson distribution of mean 100.
 USERS = stats.poisson.ppf((np.arange(1000) + 0.5) / 1000, 100).astype(int)
+
+
+def normal_range(*arguments, **options):
+    return msgspec.to_builtins(thresholds.normal_range(*arguments, **options))
 
 
 def report(values, **options):

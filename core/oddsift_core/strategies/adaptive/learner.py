@@ -1,5 +1,8 @@
 """Probit regression by assumed-density filtering: a Gaussian belief, updated once per label.
 
+The method is Opper's "A Bayesian Approach to On-line Learning" (1998), in the dual form of Csató
+and Opper's "Sparse On-Line Gaussian Processes" (2002).
+
 Regions overlap so much that their weights must be treated as correlated, but a covariance over
 thousands of weights is too large to keep. It is enough to keep it in terms of the labelled rows.
 So labels are taken in blocks: exact within a block, which then folds into one mean and one
@@ -21,11 +24,12 @@ def start(means: Floats, variances: Floats, partitions: int, dense: int) -> Weig
     return {
         "means": means,
         "variances": variances,
-        "regions": np.empty((0, partitions), np.uint8),
-        "numbers": np.empty((0, dense), np.float32),
-        "pulls": np.empty(0),  # How far each of the block's rows has moved the mean,
-        "certainties": np.empty(0),  # how much it has narrowed the belief,
-        "directions": np.empty((0, 0), np.float32),  # and along which mix of the rows up to it.
+        # Of the block's labelled rows:
+        "regions": np.empty((0, partitions), np.uint8),  # (rows, partitions)
+        "numbers": np.empty((0, dense), np.float32),  # (rows, dense)
+        "duals": np.empty(0),  # (rows,) The mean's coefficient on each row.
+        "precisions": np.empty(0),  # (rows,) The size of each rank-one update of the covariance,
+        "directions": np.empty((0, 0), np.float32),  # (rows, rows) and its direction.
     }
 
 
@@ -38,19 +42,19 @@ def learn(
 ) -> Weights:
     belief, done = dict(belief), 0
     while done < len(answers):
-        if len(belief["pulls"]) == BLOCK:
+        if len(belief["duals"]) == BLOCK:
             belief |= _folded(belief, offsets)
-        new = slice(done, done + BLOCK - len(belief["pulls"]))
+        new = slice(done, done + BLOCK - len(belief["duals"]))
         belief["regions"] = np.concatenate([belief["regions"], regions[new]])
         belief["numbers"] = np.concatenate([belief["numbers"], numbers[new]])
-        belief["pulls"], belief["certainties"], belief["directions"] = _filter(
+        belief["duals"], belief["precisions"], belief["directions"] = _filter(
             belief["means"],
             belief["variances"],
             offsets,
             belief["regions"],
             belief["numbers"],
-            belief["pulls"],
-            belief["certainties"],
+            belief["duals"],
+            belief["precisions"],
             belief["directions"],
             answers[new],
         )
@@ -59,15 +63,15 @@ def learn(
 
 
 def means(belief: Weights, offsets: Indices) -> Floats:
-    pulled = _weighted_sum(offsets, belief["regions"], belief["numbers"], belief["pulls"])
-    pulled *= belief["variances"]
-    return np.asarray(np.add(pulled, belief["means"], out=pulled))
+    shift = _weighted_sum(offsets, belief["regions"], belief["numbers"], belief["duals"])
+    shift *= belief["variances"]
+    return np.asarray(np.add(shift, belief["means"], out=shift))
 
 
 def _folded(belief: Weights, offsets: Indices) -> Weights:
     regions, numbers, variances = belief["regions"], belief["numbers"], belief["variances"]
-    precisions = _weighted_sum(offsets, regions, numbers**2, belief["certainties"])
-    narrowed = (variances / (1 + variances * precisions)).astype(np.float32)
+    gained = _weighted_sum(offsets, regions, numbers**2, belief["precisions"])
+    narrowed = (variances / (1 + variances * gained)).astype(np.float32)
     return start(means(belief, offsets), narrowed, regions.shape[1], numbers.shape[1])
 
 
@@ -91,58 +95,60 @@ def _filter(
     offsets: Indices,
     regions: Regions,
     numbers: Matrix,
-    old_pulls: Doubles,
-    old_certainties: Doubles,
+    old_duals: Doubles,
+    old_precisions: Doubles,
     old_directions: Matrix,
     answers: Int8s,
 ) -> tuple[Doubles, Doubles, Matrix]:
     """Take in the block's last rows, one per answer."""
-    known, rows = len(old_pulls), len(regions)
-    pulls, certainties = np.zeros(rows), np.zeros(rows)
+    known, rows = len(old_duals), len(regions)
+    duals, precisions = np.zeros(rows), np.zeros(rows)
     directions = np.zeros((rows, rows), np.float32)
-    pulls[:known], certainties[:known] = old_pulls, old_certainties
+    duals[:known], precisions[:known] = old_duals, old_precisions
     directions[:known, :known] = old_directions
-    # Transposed copies let every inner loop run along memory, with no sum to reorder.
+    # With transposed copies, every inner loop vectorises without reordering a sum.
     by_partition, by_column = regions.T.copy(), numbers.T.copy()
     by_source = directions.T.copy()
     for row in range(known, rows):
-        score, shared = 0.0, np.zeros(row + 1, np.float32)  # Prior covariance with each row.
+        score, covariances = 0.0, np.zeros(row + 1, np.float32)  # Prior covariance with each row.
         for partition in range(len(by_partition)):
             region = regions[row, partition]
             score += means[offsets[partition] + region]
             variance = variances[offsets[partition] + region]
             for other in range(row + 1):
-                shared[other] += variance * np.float32(by_partition[partition, other] == region)
+                covariances[other] += variance * np.float32(
+                    by_partition[partition, other] == region
+                )
         for column in range(len(by_column)):
             score += means[offsets[-1] + column] * numbers[row, column]
             variance = variances[offsets[-1] + column] * numbers[row, column]
             for other in range(row + 1):
-                shared[other] += variance * by_column[column, other]
+                covariances[other] += variance * by_column[column, other]
 
         explained = np.zeros(row, np.float32)
         for source in range(row):
-            score += pulls[source] * shared[source]
+            score += duals[source] * covariances[source]
             for other in range(row):
-                explained[other] += by_source[source, other] * shared[source]
-        direction, doubt = directions[row], np.float64(shared[row])
+                explained[other] += by_source[source, other] * covariances[source]
+        direction, variance_of_score = directions[row], np.float64(covariances[row])
         for other in range(row):
-            weight = np.float32(certainties[other] * explained[other])
-            doubt -= weight * explained[other]
+            weight = np.float32(precisions[other] * explained[other])
+            variance_of_score -= weight * explained[other]
             for source in range(other + 1):
                 direction[source] -= weight * directions[other, source]
         direction[row] = 1
         by_source[:, row] = direction
 
-        answer, spread = answers[row - known], math.sqrt(1 + max(doubt, 0.0))
+        answer, spread = answers[row - known], math.sqrt(1 + max(variance_of_score, 0.0))
         margin = answer * score / spread
         if margin < -20:  # The normal tail underflows; this is its limit.
-            surprise = -margin - 1 / margin
+            mills_ratio = -margin - 1 / margin
         else:
-            surprise = (
+            mills_ratio = (
                 math.exp(-(margin**2) / 2) / math.sqrt(math.pi / 2) / math.erfc(-margin / 2**0.5)
             )
-        certainties[row] = min(surprise * (surprise + margin), 1.0) / spread**2
-        step = answer * surprise / spread
+        precisions[row] = min(mills_ratio * (mills_ratio + margin), 1.0) / spread**2
+        step = answer * mills_ratio / spread
         for source in range(row + 1):
-            pulls[source] += step * direction[source]
-    return pulls, certainties, directions
+            duals[source] += step * direction[source]
+    return duals, precisions, directions

@@ -31,7 +31,7 @@ class Partitions:
     white: Centres
     trees: Trees
     evidence_trees: Trees
-    levels: Regions  # For each finest region, end to end: its region at each level.
+    levels: Regions  # Shape (finest regions of all partitions, LEVELS). Its region at each level.
 
     @staticmethod
     def grow(points: Matrix, rng: np.random.Generator) -> Trees:
@@ -41,7 +41,7 @@ class Partitions:
     def fit(
         cls, seen: Seen, evidence_trees: Trees, oddness: Floats, rng: np.random.Generator
     ) -> Self:
-        """Reviews happen among odd rows, so one family puts its centres mostly there."""
+        """Reviewers see mostly odd rows, so one family draws its centres mostly from those."""
         few_columns, evenly = (1, 2 * math.sqrt(seen.scaled.shape[1])), np.zeros_like(oddness)
         centres = [
             _centres(seen.scaled, few_columns, oddness.clip(max=2.5), rng),
@@ -83,10 +83,10 @@ class Partitions:
 def _centres(
     points: Matrix, columns: tuple[float, float], log_odds: Floats, rng: np.random.Generator
 ) -> list[tuple[Any, Matrix]]:
-    """Centres are sampled rows: k-means costs more, and spends its centres on the bulk."""
+    """Centres are sampled rows: k-means costs more, and puts few centres among the outliers."""
     width, count = points.shape[1], min(len(points), _MOST_CENTRES)
     partitions = []
-    # Evenly spread widths leave less to the seed than independent draws would.
+    # Evenly spread widths make the result depend less on the seed than random ones would.
     for used in np.geomspace(min(columns[0], width), min(columns[1], width), _PER_VIEW):
         chosen = rng.choice(width, round(used), replace=False)
         rows = np.argpartition(-log_odds - rng.gumbel(size=len(points)), count - 1)[:count]

@@ -22,7 +22,7 @@ SIGNALS = {
 }
 _TRUSTED = 2.0
 SIGNAL_VARIANCE = 0.5
-DOUBT = 1.0  # A belief is also uncertain by this share of itself, so that misses can undo it.
+RELATIVE_SPREAD = 1.0  # A weight's spread grows with its mean, so that misses can undo it.
 SCORE_AT_CENTRE = -3.2
 
 # Regions may differ by far more than the signals do, so one label settles its neighbourhood.
@@ -56,14 +56,19 @@ def weights(
     top = partitions.at_every_level(sample[np.argsort(-oddness, kind="stable")[:_TOP_ROWS]])
     regions = freedom * REGION_VARIANCE / freedom[top + level_offsets[:-1]].sum(axis=1).mean()
     # The constant is not learned: that would spread the lesson of each miss over all rows.
-    variances = np.concatenate([regions, SIGNAL_VARIANCE + (DOUBT * beliefs.clip(max=3)) ** 2, [0]])
+    variances = np.concatenate(
+        [regions, SIGNAL_VARIANCE + (RELATIVE_SPREAD * beliefs.clip(max=3)) ** 2, [0]]
+    )
     means = np.concatenate([np.zeros(len(regions)), beliefs, [SCORE_AT_CENTRE]])
     return means.astype(np.float32), variances.astype(np.float32)
 
 
 def pull(misses: int, last_answer: int) -> float:
-    """How much the last labelled row attracts the next. Stay with a hit. After a miss, roam at
-    first, and jump less as misses show that jumps do not pay."""
+    """Return the weight of the cosine to the last labelled row.
+
+    After a hit it is high, since more hits lie near. After a miss it is low, so that the search
+    moves on. It rises as misses pile up, since long jumps then cost effort and find nothing.
+    """
     if last_answer > 0:
         return PULL_AFTER_A_HIT
     dryness = min(1, misses / DRY_AFTER) ** 2

@@ -14,7 +14,9 @@ from oddsift_core.storable import storable
 from oddsift_core.strategies.adaptive.views import Seen
 from oddsift_core.strategies.scoring import region_sums
 
-CENTRE = 1.4  # Near the reviewed rows' own, so a label tilts weights more than it shifts.
+# Signals are centred on about what a reviewed row has. A label then changes which signals count,
+# and not the level of every score.
+CENTRE = 1.4
 _FAR = 2.0
 _COUNT = 8
 _KNOTS = 33
@@ -28,7 +30,7 @@ class Signals:
     condense: Projection
     neighbours: Neighbours
     white_neighbours: Neighbours
-    knots: Matrix  # Each detector's scores at the `quantiles`.
+    knots: Matrix  # Shape (signals, knots). Each detector's scores at the `quantiles`.
     quantiles: Floats
     usual_reach: float = 0.0  # A Mahalanobis distance far beyond all but a few rows'.
 
@@ -71,7 +73,7 @@ class Signals:
         return self._scaled(self._raw(seen, scores, leaves))
 
     def _scaled(self, raw: Matrix) -> Matrix:
-        """Ranks cannot tell the oddest row from a gross one, so a last signal says how gross."""
+        """The top rank is the same for a mild outlier and a huge one, so add a signal for size."""
         gross = CENTRE + np.log((raw[:, 2:3] / self.usual_reach).clip(1))
         return np.hstack([_on_normal_scale(raw, self.knots, self.quantiles), gross])
 

@@ -13,14 +13,14 @@ from oddsift_core.strategies.adaptive import learner, prior
 from oddsift_core.strategies.adaptive.partitions import Partitions
 from oddsift_core.strategies.adaptive.signals import CENTRE, Signals
 from oddsift_core.strategies.adaptive.views import UNIT, Views
-from oddsift_core.strategies.base import Option, Training, Weights
+from oddsift_core.strategies.base import Option, Strategy, Training, Weights
 from oddsift_core.strategies.scoring import Encoded, Scorer
 
 _SAMPLE_ROWS = 20_000
 
 
 @storable
-class Adaptive:
+class Adaptive(Strategy):
     OPTIONS: ClassVar[Mapping[str, Option]] = {
         "context": Option(
             1.0, 0.0, 100.0, "How much to prefer rows like the last; 0 for not at all."

@@ -16,9 +16,11 @@ UNIT = 127  # The length of a direction.
 
 @dataclass(frozen=True)
 class Seen:
-    scaled: Matrix  # As given: extremes are far away.
-    calm: Matrix  # Tails pulled in: the bulk of a skewed column has room.
-    white: Matrix  # The calm evidence, decorrelated: a broken relation is far away.
+    """Each has shape (rows, features)."""
+
+    scaled: Matrix  # Z-scored, so extreme values are far away.
+    calm: Matrix  # After arcsinh, which spreads out the bulk of a skewed column.
+    white: Matrix  # The calm evidence, whitened, so a broken correlation is far away.
 
 
 @storable

@@ -1,0 +1,77 @@
+"""The views of a table that encoders share."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from oddsift_core.numeric.jit import Indices
+from oddsift_core.storable import storable
+from oddsift_core.tables.times import seconds_of
+
+Values = NDArray[np.float64]
+
+
+class Columns:
+    """A frame's columns as arrays, each converted once."""
+
+    def __init__(self, frame: pl.DataFrame, number_names: Sequence[str]) -> None:
+        self.frame, self.number_names = frame, list(number_names)
+        self._seconds: dict[tuple[str, bool], Values] = {}
+        self.codes: dict[str, Indices] = {}  # Filled in by each column's Vocabulary.
+
+    def __len__(self) -> int:
+        return self.frame.height
+
+    @cached_property
+    def numbers(self) -> Values:
+        """Shape (rows, number columns), with NaN for a gap."""
+        if len(self) == 1:  # Each polars call costs more than the rest of a served row's features.
+            row = self.frame.row(0, named=True)
+            return np.array([[row[name] for name in self.number_names]], np.float64)
+        if not self.number_names:
+            return np.empty((len(self), 0))
+        return self.frame.select(self.number_names).to_numpy().astype(np.float64, copy=False)
+
+    def seconds(self, name: str, *, local: bool) -> Values:
+        if (name, local) not in self._seconds:
+            self._seconds[name, local] = seconds_of(self.frame.get_column(name), local=local)
+        return self._seconds[name, local]
+
+
+@storable
+class Vocabulary:
+    """A column's categories, the commonest first. A gap is a category like any other."""
+
+    column: str
+    labels: list[Any]
+    counts: Indices
+
+    @classmethod
+    def of(cls, values: pl.Series) -> "Vocabulary":
+        counted = (
+            values.alias("label").value_counts().sort("count", "label", descending=[True, False])
+        )
+        return cls(
+            values.name, counted["label"].to_list(), counted["count"].to_numpy().astype(np.int32)
+        )
+
+    @cached_property
+    def code_of(self) -> dict[Any, int]:
+        return {label: code for code, label in enumerate(self.labels)}
+
+    @cached_property
+    def rows(self) -> int:
+        return int(self.counts.sum())
+
+    def codes(self, columns: Columns) -> Indices:
+        """Number the rows' categories. One that was never seen gets the number after the last."""
+        if self.column not in columns.codes:
+            labels = columns.frame.get_column(self.column).to_list()
+            found = map(self.code_of.get, labels, repeat(len(self.labels)))
+            columns.codes[self.column] = np.fromiter(found, np.int32, len(labels))
+        return columns.codes[self.column]
