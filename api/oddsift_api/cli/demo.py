@@ -20,8 +20,8 @@ def start_demo(services: Services) -> str:
 
 def demo_instructions(services: Services, url: str, session_id: str) -> str:
     with services.live.open(session_id) as live:
-        items = next_rows(live, 1)["items"]
-    label = json.dumps({"row_id": items[0]["row_id"] if items else "1", "label": "false_positive"})
+        items = next_rows(live, 1).items
+    label = json.dumps({"row_id": items[0].row_id if items else "1", "label": "false_positive"})
     _, needs_key = services.keys.identify("")
     curl = 'curl -H "Authorization: Bearer $ODDSIFT_API_KEY"' if needs_key else "curl"
     session = f"{url}/v1/sessions/{session_id}"

@@ -61,13 +61,13 @@ def review(
         )
     # Another version of the file has a session of its own, whose labels must not be replaced.
     own = output.with_stem(f"{output.stem}-{session_id[-8:]}")
-    is_taken = output.exists() and not services.sessions.get(session_id)["version"]
+    is_taken = output.exists() and not services.sessions.get(session_id).version
     if not chosen and (is_taken or own.exists()):
         output = own
     try:
         review_in_terminal(services, session_id, dataset)
     finally:
-        if services.sessions.get(session_id)["version"]:
+        if services.sessions.get(session_id).version:
             with replacing(output) as target:
                 target.writelines(services.results.export(session_id, file_format, LABELS))
             click.echo(f"Your labels are in {output}. Run the same command to go on.")

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+import msgspec
 
 from oddsift_api.cli.options import EXISTING_FILE, with_read_options
 
@@ -43,32 +44,32 @@ def thresholds(file: Path, as_json: bool, read_options: "ReadOptions", **request
     with file.open("rb") as source:
         report = normal_range(read_table(source, read_options), **request)
     if as_json:
-        click.echo(json.dumps(report, indent=2))
+        click.echo(json.dumps(msgspec.to_builtins(report), indent=2))
         return
-    click.echo(printable(f"{report['summary']} Fitted distribution: {report['distribution']}."))
-    by = [request["by"]] * bool(report["groups"])
+    click.echo(printable(f"{report.summary} Fitted distribution: {report.distribution}."))
+    by = [request["by"]] * bool(report.groups)
     print_table(
         [*by, "rows", "lower", "upper", "distribution", "outliers"],
         [
             [
-                each["group"],
-                each["rows"],
-                *("" if each[end] is None else f"{each[end]:.6g}" for end in ("lower", "upper")),
-                each["distribution"],
-                each["outlier_count"],
+                each.group,
+                each.rows,
+                *("" if end is None else f"{end:.6g}" for end in (each.lower, each.upper)),
+                each.distribution,
+                each.outlier_count,
             ]
-            for each in report["groups"]
+            for each in report.groups
         ],
     )
     print_table(
         ["row", request["column"], "tail probability", *by],
         [
             [
-                each["row_id"],
-                each["value"],
-                f"{each['tail_probability']:.2g}",
-                *[each["group"]] * len(by),
+                each.row_id,
+                each.value,
+                f"{each.tail_probability:.2g}",
+                *[each.group] * len(by),
             ]
-            for each in report["outliers"]
+            for each in report.outliers
         ],
     )

@@ -1,6 +1,6 @@
 """Fields and schemas that several resources use."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
@@ -69,10 +69,6 @@ class RowId(fields.Field[str]):
 class PageQuery(ma.Schema):
     limit = integer(1, MOST_ITEMS, strict=False, load_default=100)
     offset = integer(0, 2**31, strict=False, load_default=0)
-
-
-def paged(items: Sequence[Any], limit: int, offset: int) -> dict[str, Any]:
-    return {"items": items[offset : offset + limit], "total": len(items)}
 
 
 @cache

@@ -6,18 +6,10 @@ import marshmallow as ma
 from marshmallow import fields, validate
 
 from oddsift_api.http.blueprint import Blueprint, caller, request_key, services
-from oddsift_api.http.fields import (
-    MOST_ITEMS,
-    Number,
-    PageQuery,
-    about,
-    integer,
-    page_of,
-    paged,
-    text,
-)
+from oddsift_api.http.fields import MOST_ITEMS, Number, PageQuery, about, integer, page_of, text
 from oddsift_api.routes.labels import ReviewerQuery
 from oddsift_api.routes.queue import Queue
+from oddsift_api.services.pages import paged
 from oddsift_core.errors import InvalidInputError
 
 blueprint = Blueprint("claims", __name__, url_prefix="/v1/sessions", description=__doc__)
@@ -58,7 +50,7 @@ def create_claim(
     if not (reviewer := reviewer or caller()):
         raise InvalidInputError("reviewer: Missing. Say who claims the rows.")
     queue = services().claims.claim(session_id, reviewer, limit, ttl_seconds, request_key())
-    return queue, 201 if queue["items"] else 200
+    return queue, 201 if queue.items else 200
 
 
 @blueprint.operation("GET", "/<session_id>/claims", access="read", errors=[409])

@@ -10,6 +10,7 @@ from oddsift_api.http.blueprint import Blueprint, located, request_key, services
 from oddsift_api.http.fields import PageQuery, Row, about, choice, integer, page_of
 from oddsift_api.http.uploads import FILE_BODY, uploaded_file
 from oddsift_api.services.datasets.view import SAMPLE_ROWS
+from oddsift_api.services.pages import Page
 from oddsift_core.tables import ReadOptions
 from oddsift_core.tables.table import ColumnType, DateOrder, Decimal, Role
 
@@ -109,7 +110,7 @@ def upload_dataset(query: dict[str, Any]) -> Any:
 def list_datasets(limit: int, offset: int) -> Any:
     """List datasets, oldest first"""
     items, total = services().records.datasets.page(limit, offset)
-    return {"items": items, "total": total}
+    return Page(items, total)
 
 
 @blueprint.operation("GET", "/<dataset_id>", access="read")
@@ -134,7 +135,7 @@ def list_rows(dataset_id: str, limit: int, offset: int) -> Any:
     """List a dataset's rows"""
     dataset = services().datasets.open(dataset_id)
     rows = range(dataset.info.rows)[offset : offset + limit]
-    return {"items": dataset.described(rows), "total": dataset.info.rows}
+    return Page(dataset.described(rows), dataset.info.rows)
 
 
 @blueprint.operation("POST", "/<dataset_id>/rows", access="admin", errors=[409], idempotent=True)

@@ -7,8 +7,9 @@ from flask import jsonify
 from marshmallow import fields, validate
 
 from oddsift_api.http.blueprint import Blueprint, services
-from oddsift_api.http.fields import PageQuery, about, choice, page_of, paged
+from oddsift_api.http.fields import PageQuery, about, choice, page_of
 from oddsift_api.routes.items import Scored
+from oddsift_api.services.pages import paged
 
 blueprint = Blueprint("insights", __name__, url_prefix="/v1/sessions", description=__doc__)
 _MOST_ROWS = 10_000

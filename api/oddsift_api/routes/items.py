@@ -4,17 +4,18 @@ These replies are the hot path, so routes send them with `jsonify` and not throu
 The tests hold every reply against the OpenAPI document.
 """
 
-from typing import Any
+from typing import Any, get_args
 
 import marshmallow as ma
 from marshmallow import fields
 
 from oddsift_api.http.fields import Row, about, choice
-from oddsift_api.services.review.serving import MOST_LISTED_IDS
+from oddsift_api.services.review.items import MOST_LISTED_IDS
+from oddsift_api.services.review.serving import State
 from oddsift_core.reports.explanation import RECENT_LABELS
 from oddsift_core.review.labels import LABELS
 
-STATES = ["open", "exhausted", "budget_spent", "all_claimed"]
+STATES = get_args(State)
 
 
 def cell(description: str | None = None, example: Any = None) -> fields.Raw:

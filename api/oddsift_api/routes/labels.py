@@ -6,6 +6,7 @@ from typing import Any, get_args
 import marshmallow as ma
 from flask import jsonify
 from marshmallow import fields, validate
+from msgspec.structs import asdict
 
 from oddsift_api.http.blueprint import Blueprint, OptionalBody, caller, request_key, services
 from oddsift_api.http.fields import PageQuery, RowId, about, choice, page_of, text
@@ -147,7 +148,7 @@ def create_label(body: dict[str, Any], session_id: str) -> Any:
         outcome=outcome,
         replaced=replaced and replaced.label,
         replaced_reviewer=replaced and replaced.reviewer,
-        **progress,
+        **asdict(progress),
     )
     response.status_code = 201 if outcome == "recorded" else 200
     return response
@@ -165,7 +166,9 @@ def create_labels(body: dict[str, Any], session_id: str) -> Any:
     )
     outcomes = [result.outcome for result in results]
     counts = {outcome: outcomes.count(outcome) for outcome in get_args(Outcome)}
-    return progress | counts | {"replaced": sum(bool(result.replaced) for result in results)}
+    return (
+        asdict(progress) | counts | {"replaced": sum(bool(result.replaced) for result in results)}
+    )
 
 
 @blueprint.operation("POST", "/<session_id>/undo", access="review", errors=[409], idempotent=True)

@@ -7,7 +7,6 @@ from marshmallow import fields
 
 from oddsift_api.http.blueprint import Blueprint, located, request_key, services
 from oddsift_api.http.fields import Flag, Number, PageQuery, about, choice, integer, page_of, text
-from oddsift_api.services.sessions.service import is_building
 from oddsift_core.detectors import AUTO, DETECTORS
 from oddsift_core.strategies import DEFAULT_STRATEGY, STRATEGIES
 
@@ -108,8 +107,8 @@ class SessionQuery(PageQuery):
 def create_session(body: dict[str, Any]) -> Any:
     """Start a session"""
     session = services().sessions.create(**body, request_key=request_key())
-    status = 202 if session["status"] == "building" else 201
-    return session, status, located(f"/v1/sessions/{session['id']}")
+    status = 202 if session.status == "building" else 201
+    return session, status, located(f"/v1/sessions/{session.id}")
 
 
 @blueprint.operation("GET", "", access="read")
@@ -135,7 +134,7 @@ def get_session(session_id: str) -> Any:
 def rebuild_session(session_id: str) -> Any:
     """Fit the model again on all rows, and replay the labels"""
     session = services().sessions.rebuild(session_id)
-    return session, 202 if is_building(session) else 200
+    return session, 202 if session.is_building else 200
 
 
 @blueprint.operation("DELETE", "/<session_id>", access="admin")

@@ -8,7 +8,8 @@ from marshmallow import fields, validate
 from msgspec.structs import asdict
 
 from oddsift_api.http.blueprint import Blueprint, located, request_key, services
-from oddsift_api.http.fields import PageQuery, about, choice, page_of, paged
+from oddsift_api.http.fields import PageQuery, about, choice, page_of
+from oddsift_api.services.pages import paged
 from oddsift_api.services.webhooks.events import paths_of
 from oddsift_api.services.webhooks.presets import PATHS, PRESETS
 from oddsift_api.store.records import WebhookInfo

@@ -51,3 +51,10 @@ export async function attempt(place, action) {
     fill(place, problem(error));
   }
 }
+
+// The same, with the clicked button off until the action ends.
+export async function whileBusy({ target }, place, action) {
+  target.disabled = true;
+  await attempt(place, action);
+  target.disabled = false;
+}

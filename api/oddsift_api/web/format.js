@@ -11,3 +11,6 @@ export const cell = (value) => (value === null ? "empty" : String(value).replace
 
 export const time = (iso) =>
   new Date(iso).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+export const numberColumns = (dataset) =>
+  dataset.columns.filter(({ type, role }) => type === "number" && role === "feature").map(({ name }) => name);

@@ -15,7 +15,17 @@ from oddsift_api.store.records import DatasetInfo, Records, Segment, now
 from oddsift_core.errors import ConflictError
 from oddsift_core.tables import Limits, ReadOptions, Table, read_more, read_table
 from oddsift_core.tables.fingerprints import count_duplicates
+from oddsift_core.tables.row_ids import row_ids
 from oddsift_core.thresholds import normal_range
+from oddsift_core.thresholds.report import NormalRange
+
+
+class Appended(msgspec.Struct, frozen=True, kw_only=True):
+    dataset_id: str
+    appended: int
+    rows: int
+    first_row_id: str
+    notes: list[str]
 
 
 class Datasets:
@@ -58,7 +68,7 @@ class Datasets:
 
     def append(
         self, dataset_id: str, file: IO[bytes], options: ReadOptions, request_key: str | None = None
-    ) -> dict[str, Any]:
+    ) -> Appended:
         """Add all of a file's rows or none. Sessions take them in when they are next asked."""
         digest = upload_digest(file, options) if request_key else ""
         view = self.open(dataset_id)
@@ -88,17 +98,15 @@ class Datasets:
             view = self.open(dataset_id)
             if stored:
                 break
-        return {
-            "dataset_id": dataset_id,
-            "appended": segment.rows,
-            "rows": segment.first_row + segment.rows,
-            "first_row_id": table.frame[name][0]
-            if (name := table.layout.name_of("id"))
-            else str(segment.first_row + 1),
-            "notes": table.layout.notes,
-        }
+        return Appended(
+            dataset_id=dataset_id,
+            appended=segment.rows,
+            rows=segment.first_row + segment.rows,
+            first_row_id=row_ids(table.layout, [segment.first_row], table.frame[0])[0],
+            notes=table.layout.notes,
+        )
 
-    def thresholds(self, dataset_id: str, column: str, **request: Any) -> dict[str, Any]:
+    def thresholds(self, dataset_id: str, column: str, **request: Any) -> NormalRange:
         view = self.open(dataset_id)
         wanted = {column, request.get("by"), *view.info.layout.names("id", "time")}
         names = [each.name for each in view.info.layout.columns if each.name in wanted]

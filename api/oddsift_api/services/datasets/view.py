@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from typing import Any
 
+import msgspec
 import numpy as np
 import polars as pl
 
@@ -19,6 +20,7 @@ from oddsift_core.numeric.jit import Indices
 from oddsift_core.numeric.parallel import chunks, side_by_side
 from oddsift_core.numeric.sampling import sample_rows
 from oddsift_core.tables import Table
+from oddsift_core.tables.row_ids import numbered, position_of, row_ids
 
 SAMPLE_ROWS = 2_000
 _BLOCK_CELLS = 2**17  # Small enough that a cold worker loads one in about a millisecond.
@@ -42,6 +44,11 @@ def write_segment(table: Table, first_row: int, **request: Any) -> tuple[Segment
 def parquet_of(frame: pl.DataFrame) -> bytes:
     frame.write_parquet(buffer := io.BytesIO(), compression="lz4", statistics=False)
     return buffer.getvalue()
+
+
+class StoredRow(msgspec.Struct, frozen=True):
+    row_id: str
+    values: dict[str, Any]
 
 
 class DatasetView:
@@ -100,19 +107,14 @@ class DatasetView:
         slots = [slot for found in wanted.values() for _, slot in found]
         return pl.concat(parts, how="vertical_relaxed")[np.argsort(slots)]
 
-    def described(
-        self, rows: Sequence[int], frame: pl.DataFrame | None = None
-    ) -> list[dict[str, Any]]:
+    def described(self, rows: Sequence[int], frame: pl.DataFrame | None = None) -> list[StoredRow]:
         frame = self.take(rows) if frame is None else frame
-        pairs = zip(rows, frame.to_dicts(), strict=True)
-        return [{"row_id": self.row_id(row, values), "values": values} for row, values in pairs]
-
-    def row_id(self, row: int, values: dict[str, Any]) -> str:
-        return values[self._id_column] if self._id_column else str(row + 1)
+        ids = row_ids(self.info.layout, rows, frame).to_list()
+        return list(map(StoredRow, ids, frame.to_dicts()))
 
     def row_ids(self, rows: Sequence[int]) -> list[str]:
         if not self._id_column:
-            return [str(row + 1) for row in rows]
+            return numbered(rows).to_list()
         runs = self._id_runs()
         starts = [first_row for first_row, _ in runs]
         homes = (runs[bisect_right(starts, row) - 1] for row in rows)
@@ -121,7 +123,7 @@ class DatasetView:
     def find(self, row_ids: Sequence[str] | pl.Series) -> Indices:
         """Return each id's row, or -1."""
         if not self._id_column:
-            return np.array([self._position(row_id) for row_id in row_ids], np.int32)
+            return np.array([position_of(each, self.info.rows) for each in row_ids], np.int32)
         wanted = pl.Series(row_ids, dtype=pl.String)
         rows = np.full(len(wanted), -1, np.int32)
         for first_row, index in self._id_runs():
@@ -146,10 +148,6 @@ class DatasetView:
     def _no_such_row(self, row_id: str) -> str:
         ids = f"values of {self._id_column!r}" if self._id_column else f"1 to {self.info.rows}"
         return f"There is no row {row_id[:100]!r}. Row ids here are {ids}."
-
-    def _position(self, row_id: str) -> int:
-        is_number = row_id.isascii() and row_id.isdigit() and len(row_id) < 12 and row_id[0] != "0"
-        return int(row_id) - 1 if is_number and int(row_id) <= self.info.rows else -1
 
     def _segment_of(self, row: int) -> Segment:
         return self.segments[bisect_right(self._first_rows, row) - 1]

@@ -1,17 +1,29 @@
 """Reserving rows, so that two reviewers never look at the same one."""
 
-from datetime import timedelta
-from typing import Any
+from datetime import datetime, timedelta
+
+import msgspec
 
 from oddsift_api.errors import NotFoundError
 from oddsift_api.services.idempotency import digest_of, require_same_request
-from oddsift_api.services.review.serving import best_rows, queue_of
+from oddsift_api.services.review.items import items_for
+from oddsift_api.services.review.serving import Queue, State, best_rows
 from oddsift_api.services.sessions.live import LiveSessions
 from oddsift_api.store.collection import attempts
 from oddsift_api.store.records import Claim, now
 from oddsift_core.errors import ConflictError
 
 MOST_CLAIMS = 2_000  # They travel with every label, so they must stay small.
+
+
+class Claimed(Queue, frozen=True):
+    expires_at: datetime | None
+
+
+class HeldClaim(msgspec.Struct, frozen=True):
+    row_id: str
+    reviewer: str
+    expires_at: datetime
 
 
 class Claims:
@@ -25,8 +37,9 @@ class Claims:
         limit: int,
         ttl_seconds: float,
         request_key: str | None,
-    ) -> dict[str, Any]:
+    ) -> Claimed:
         digest = digest_of(reviewer, limit, ttl_seconds) if request_key else ""
+        state: State
         for _ in attempts():
             with self._live.open(session_id) as live:
                 held = live.claims()
@@ -55,9 +68,9 @@ class Claims:
                     ]
                     held += mine
                 if not mine or live.commit(claims=held):
-                    queue = queue_of(live, state, top)
+                    items, version = items_for(live, top), live.info.version
                     break
-        return queue | {"expires_at": mine[0].expires_at if mine else None}
+        return Claimed(state, version, items, mine[0].expires_at if mine else None)
 
     def release(self, session_id: str, row_id: str, reviewer: str | None) -> None:
         for _ in attempts():
@@ -72,11 +85,11 @@ class Claims:
                 if live.commit(claims=[each for each in held if each != claim]):
                     return
 
-    def held(self, session_id: str, reviewer: str | None) -> list[dict[str, Any]]:
+    def held(self, session_id: str, reviewer: str | None) -> list[HeldClaim]:
         with self._live.open(session_id, wait=False) as live:
             claims = [claim for claim in live.claims() if reviewer in (None, claim.reviewer)]
             row_ids = live.dataset.row_ids([claim.row for claim in claims])
         return [
-            {"row_id": row_id, "reviewer": claim.reviewer, "expires_at": claim.expires_at}
+            HeldClaim(row_id, claim.reviewer, claim.expires_at)
             for claim, row_id in zip(claims, row_ids, strict=True)
         ]

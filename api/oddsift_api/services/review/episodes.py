@@ -2,20 +2,35 @@
 
 from typing import Any
 
+import msgspec
 import numpy as np
 import polars as pl
 
 from oddsift_api.services.sessions.live import LiveSession
-from oddsift_core.features.base import Columns
+from oddsift_core.features.columns import Columns
 from oddsift_core.numeric.jit import Indices
 
 _MOST_READINGS = 120
 _LEAST_MARGIN = 24
 
 
+class Reading(msgspec.Struct, frozen=True):
+    row_id: str
+    time: Any
+    value: float | None
+    expected: float | None
+
+
+class Episode(msgspec.Struct, frozen=True, kw_only=True):
+    start: Any
+    end: Any
+    column: str
+    readings: list[Reading]
+
+
 def episode_of(
     live: LiveSession, members: Indices, frame: pl.DataFrame, column: str
-) -> dict[str, Any] | None:
+) -> Episode | None:
     """`frame` holds the first member alone. A long episode's readings are thinned out."""
     ranking, row = live.review.ranking, int(members[0])
     feature_map, part = ranking.model.feature_map, ranking.part_of(row)
@@ -42,23 +57,10 @@ def episode_of(
         Columns(readings, []), feature_map.number_names.index(column)
     )
     times = readings[feature_map.in_time.clock.column].to_list()
-    return {
-        "start": times[places.searchsorted(first)],
-        "end": times[places.searchsorted(last)],
-        "column": column,
-        "readings": [
-            {
-                "row_id": row_id,
-                "time": time,
-                "value": value,
-                "expected": None if np.isnan(usual) else usual,
-            }
-            for row_id, time, value, usual in zip(
-                live.dataset.row_ids(rows),
-                times,
-                readings[column].to_list(),
-                expected.tolist(),
-                strict=True,
-            )
-        ],
-    }
+    usual = pl.Series(expected, nan_to_null=True)
+    return Episode(
+        start=times[places.searchsorted(first)],
+        end=times[places.searchsorted(last)],
+        column=column,
+        readings=list(map(Reading, live.dataset.row_ids(rows), times, readings[column], usual)),
+    )

@@ -7,9 +7,22 @@ from typing import Any
 from msgspec.structs import asdict
 
 from oddsift_api.services.datasets.view import DatasetView
-from oddsift_api.services.review.serving import MOST_LISTED_IDS
+from oddsift_api.services.pages import Page
+from oddsift_api.services.review.items import MOST_LISTED_IDS
 from oddsift_api.services.sessions.live import LiveSessions
 from oddsift_core.review.log import Event
+
+
+class LabelInForce(Event, frozen=True, kw_only=True):
+    row_count: int
+    row_ids: list[str]
+    values: dict[str, Any] | None = None
+
+
+class Change(LabelInForce, frozen=True, kw_only=True):
+    version: int
+    key: str | None
+    undoes: int | None = None
 
 
 class History:
@@ -18,7 +31,7 @@ class History:
 
     def in_force(
         self, session_id: str, labels: Sequence[str], page: slice, with_values: bool
-    ) -> dict[str, Any]:
+    ) -> Page[LabelInForce]:
         with self._live.open(session_id, wait=False) as live:
             in_force, dataset = live.ledger.in_force.values(), live.dataset
             events = [event for event in in_force if not labels or event.label in labels]
@@ -27,12 +40,12 @@ class History:
             dataset.take([event.row for event in shown]).to_dicts() if with_values else repeat(None)
         )
         items = [
-            _described(event, dataset) | {"values": row}
+            LabelInForce(values=row, **_fields(event, dataset))
             for event, row in zip(shown, rows, strict=False)
         ]
-        return {"items": items, "total": len(events)}
+        return Page(items, len(events))
 
-    def changes(self, session_id: str, row_id: str | None, page: slice) -> dict[str, Any]:
+    def changes(self, session_id: str, row_id: str | None, page: slice) -> Page[Change]:
         """List every event, or those that covered one row, each with the version that it made."""
         with self._live.open(session_id, wait=False) as live:
             entries, dataset = list(live.entries), live.dataset
@@ -45,16 +58,15 @@ class History:
             changes = [change for change in changes if row in change[1][1].rows]
         items = []
         for version, (entry, event) in changes[page]:
-            item = _described(event, dataset)
-            item |= {"version": version, "key": entry.key_name, "undoes": None}
-            if entry.undoes is not None:
-                item |= {"undoes": versions[entry.undoes], "reviewer": entry.undone_by}
-                item["recorded_at"] = entry.recorded_at
-            items.append(item)
-        return {"items": items, "total": len(changes)}
+            fields = _fields(event, dataset)
+            if entry.undoes is not None:  # The event is a copy of the one that it restores.
+                fields |= {"undoes": versions[entry.undoes], "reviewer": entry.undone_by}
+                fields["recorded_at"] = entry.recorded_at
+            items.append(Change(version=version, key=entry.key_name, **fields))
+        return Page(items, len(changes))
 
 
-def _described(event: Event, dataset: DatasetView) -> dict[str, Any]:
+def _fields(event: Event, dataset: DatasetView) -> dict[str, Any]:
     rows = event.rows
     row_ids = dataset.row_ids(rows[:MOST_LISTED_IDS]) if event.others else [event.row_id]
     return asdict(event) | {"row_count": len(rows), "row_ids": row_ids}

@@ -1,11 +1,14 @@
 """Storing verdicts, and taking them back."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+import msgspec
 
 from oddsift_api.errors import NotFoundError
 from oddsift_api.services.idempotency import digest_of
-from oddsift_api.services.review.serving import next_rows
+from oddsift_api.services.review.items import Item
+from oddsift_api.services.review.serving import State, next_rows
 from oddsift_api.services.sessions.live import LiveSession, LiveSessions
 from oddsift_api.store.collection import attempts
 from oddsift_api.store.records import Entry, now
@@ -26,14 +29,25 @@ class Caller(NamedTuple):
 NOBODY = Caller()
 
 
+class Progress(msgspec.Struct, frozen=True):
+    version: int
+    state: State | Literal["building"]
+    next: Item | None
+
+
+class Undone(Progress, frozen=True):
+    restored: list[Event]
+    kept: list[Event]
+
+
 class Labelling:
     def __init__(self, live: LiveSessions) -> None:
         self._live = live
 
     def record(
         self, session_id: str, verdicts: Sequence[Verdict], caller: Caller = NOBODY
-    ) -> tuple[list[Result], dict[str, Any]]:
-        """Store all verdicts or none. Return their results, and the version and the next row."""
+    ) -> tuple[list[Result], Progress]:
+        """Store all verdicts or none. Return each one's result, and the next row."""
         digest = digest_of(verdicts) if caller.request_key else ""
         for _ in attempts():
             with self._live.open(session_id) as live:
@@ -50,7 +64,7 @@ class Labelling:
 
     def take_back(
         self, session_id: str, row_id: str, reviewer: str | None, caller: Caller = NOBODY
-    ) -> dict[str, Any]:
+    ) -> Progress:
         with self._live.open(session_id, wait=False) as live:
             live.dataset.row_at(row_id)
         verdict = Verdict(row_id=row_id, label=None, reviewer=reviewer)
@@ -59,9 +73,7 @@ class Labelling:
             raise NotFoundError(f"Row {row_id!r} has no label to take back.")
         return progress
 
-    def undo(
-        self, session_id: str, reviewer: str | None, caller: Caller = NOBODY
-    ) -> dict[str, Any]:
+    def undo(self, session_id: str, reviewer: str | None, caller: Caller = NOBODY) -> Undone:
         """Take back the reviewer's last decision. A label that others have given since stays."""
         digest = digest_of("undo", reviewer)
         for _ in attempts():
@@ -76,7 +88,9 @@ class Labelling:
                 if live.commit(entry):
                     progress = _progress(live, reviewer)
                     break
-        return progress | {"restored": entry.events if entry else [], "kept": kept}
+        return Undone(
+            restored=entry.events if entry else [], kept=kept, **msgspec.structs.asdict(progress)
+        )
 
 
 def plan(live: LiveSession, verdicts: Sequence[Verdict]) -> tuple[list[Result], list[Event]]:
@@ -87,9 +101,8 @@ def plan(live: LiveSession, verdicts: Sequence[Verdict]) -> tuple[list[Result], 
     return planned.add_all(verdicts, rows), planned.events
 
 
-def _progress(live: LiveSession, reviewer: str | None) -> dict[str, Any]:
+def _progress(live: LiveSession, reviewer: str | None) -> Progress:
     if not live.model:
-        return {"version": live.info.version, "state": "building", "next": None}
+        return Progress(live.info.version, "building", None)
     queue = next_rows(live, 1, reviewer)
-    first = next(iter(queue["items"]), None)
-    return {"version": queue["version"], "state": queue["state"], "next": first}
+    return Progress(queue.version, queue.state, next(iter(queue.items), None))

@@ -1,8 +1,8 @@
 """What a review has produced: its progress, and its rows as a file."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
+import msgspec
 import numpy as np
 import polars as pl
 
@@ -10,6 +10,7 @@ from oddsift_api.services.sessions.live import LiveSessions
 from oddsift_core.evaluation.metrics import effort_of
 from oddsift_core.reports import export
 from oddsift_core.review.log import Event
+from oddsift_core.tables.row_ids import row_ids
 
 RECENT = 20
 UNLABELLED = "unlabelled"
@@ -23,11 +24,25 @@ _LABEL_COLUMNS = {
 }
 
 
+class CurvePoint(msgspec.Struct, frozen=True):
+    reviews: int
+    found: int
+    effort: float
+
+
+class Stats(CurvePoint, frozen=True, kw_only=True):
+    version: int
+    remaining: int
+    recent_hit_rate: float | None
+    reviews_since_last_hit: int
+    curve: list[CurvePoint]
+
+
 class Results:
     def __init__(self, live: LiveSessions) -> None:
         self._live = live
 
-    def progress(self, session_id: str) -> dict[str, Any]:
+    def progress(self, session_id: str) -> Stats:
         """Report what the reviews found. How many anomalies remain cannot be known."""
         with self._live.open(session_id) as live:
             reviews = [event for event in live.review.ledger.lessons() if event.is_review]
@@ -38,16 +53,16 @@ class Results:
         effort = effort_of(feature_map, rows)
         found = np.cumsum(hits)
         points = np.linspace(0, len(hits) - 1, min(len(hits), _CURVE_POINTS)).round().astype(int)
-        return {
-            "version": version,
-            "reviews": len(hits),
-            "found": int(hits.sum()),
-            "remaining": remaining,
-            "effort": effort[-1] if reviews else 0.0,
-            "recent_hit_rate": hits[-RECENT:].mean() if reviews else None,
-            "reviews_since_last_hit": int(hits[::-1].argmax()) if hits.any() else len(hits),
-            "curve": [{"reviews": n + 1, "found": found[n], "effort": effort[n]} for n in points],
-        }
+        return Stats(
+            version=version,
+            reviews=len(hits),
+            found=int(hits.sum()),
+            remaining=remaining,
+            effort=effort[-1] if reviews else 0.0,
+            recent_hit_rate=hits[-RECENT:].mean() if reviews else None,
+            reviews_since_last_hit=int(hits[::-1].argmax()) if hits.any() else len(hits),
+            curve=[CurvePoint(n + 1, found[n], effort[n]) for n in points.tolist()],
+        )
 
     def export(
         self, session_id: str, file_format: export.Format, labels: Sequence[str]
@@ -69,9 +84,8 @@ class Results:
         if labels:
             order = order[verdicts["label"].fill_null(UNLABELLED).is_in(labels).to_numpy()[order]]
 
-        id_column = dataset.info.layout.name_of("id")
-        row_ids = table[id_column] if id_column else pl.Series(rows + 1).cast(pl.String)
-        ours = pl.DataFrame({"rank": ranks, "row_id": row_ids, "score": scores}).hstack(verdicts)
+        ids = row_ids(dataset.info.layout, rows, table)
+        ours = pl.DataFrame({"rank": ranks, "row_id": ids, "score": scores}).hstack(verdicts)
         taken = {*ours.columns, *table.columns}
         clashes = {name: _unused(name, taken) for name in ours.columns if name in table.columns}
         return export.write(ours.hstack(table.rename(clashes)).rechunk(), order, file_format)

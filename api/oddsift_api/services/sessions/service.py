@@ -10,12 +10,13 @@ from oddsift_api.services.datasets.service import Datasets
 from oddsift_api.services.idempotency import digest_of, new_id, require_same_request
 from oddsift_api.services.models.builds import Builds
 from oddsift_api.services.models.service import Models, recipe_for
+from oddsift_api.services.pages import Page
+from oddsift_api.services.sessions.description import Session, build_of, describe
 from oddsift_api.services.sessions.drafting import draft_session
 from oddsift_api.store.base import NEW
 from oddsift_api.store.records import Entry, Rebuild, Records, SessionInfo
 from oddsift_core.errors import ConflictError, InvalidInputError
 from oddsift_core.model.model import Progress
-from oddsift_core.review.labels import LABELS
 
 
 class Sessions:
@@ -30,11 +31,11 @@ class Sessions:
         self._records, self._datasets = records, datasets
         self._models, self._builds, self._build_wait_seconds = models, builds, build_wait_seconds
 
-    def create(self, dataset_id: str, **request: Any) -> dict[str, Any]:
+    def create(self, dataset_id: str, **request: Any) -> Session:
         """Store a session, wait a little for a worker to build its model, and describe it."""
         return self._unless_failed(self._wait_for(self._store(dataset_id, **request).id))
 
-    def rebuild(self, session_id: str) -> dict[str, Any]:
+    def rebuild(self, session_id: str) -> Session:
         """Fit a new model on all rows. The old one serves until that is ready."""
 
         def request(session: SessionInfo) -> SessionInfo:
@@ -58,42 +59,20 @@ class Sessions:
     ) -> str:
         """Store a session, build its model in this process, and return its id."""
         session = self._store(dataset_id, **request)
-        while (described := self.get(session.id))["status"] == "building":
+        while (described := self.get(session.id)).status == "building":
             self._builds.build(session.model_id, progress, take_over=True)
-        return str(self._unless_failed(described)["id"])
+        return self._unless_failed(described).id
 
-    def get(self, session_id: str) -> dict[str, Any]:
-        return self.describe(self._records.sessions.get(session_id))
+    def get(self, session_id: str) -> Session:
+        return describe(self._records, self._records.sessions.get(session_id))
 
-    def page(self, limit: int, offset: int, dataset_id: str | None) -> dict[str, Any]:
+    def page(self, limit: int, offset: int, dataset_id: str | None) -> Page[Session]:
         if dataset_id is None:
             sessions, total = self._records.sessions.page(limit, offset)
         else:
             matching = self.of_dataset(dataset_id)
             sessions, total = matching[offset : offset + limit], len(matching)
-        return {"items": [self.describe(session) for session in sessions], "total": total}
-
-    def describe(self, session: SessionInfo) -> dict[str, Any]:
-        return {
-            "id": session.id,
-            "name": session.name,
-            "dataset_id": session.dataset_id,
-            "created_at": session.created_at,
-            "strategy": session.settings.strategy,
-            "detector": session.settings.detector,
-            "score_column": session.settings.score_column,
-            "seed": session.settings.seed,
-            "group_duplicates": session.settings.group_duplicates,
-            "options": session.settings.options,
-            "ignore": session.settings.ignore,
-            "budget": session.budget,
-            "examples": session.examples,
-            "version": session.version,
-            "counts": {label: session.counts.get(label, 0) for label in LABELS},
-            "fitted_rows": session.fitted_rows,
-            "rebuild": session.rebuild and self._build_state(session.rebuild.model_id),
-            **self._build_state(session.model_id),
-        }
+        return Page([describe(self._records, session) for session in sessions], total)
 
     def of_dataset(self, dataset_id: str) -> list[SessionInfo]:
         return [each for each in self._records.sessions.all() if each.dataset_id == dataset_id]
@@ -126,7 +105,7 @@ class Sessions:
     def _switch(self, session: SessionInfo) -> None:
         """Move to a rebuilt model that is ready. Each worker then replays the labels."""
         wanted = session.rebuild
-        if not wanted or self._build_state(wanted.model_id)["status"] != "ready":
+        if not wanted or build_of(self._records, wanted.model_id).status != "ready":
             return
 
         def switched(stored: SessionInfo) -> SessionInfo | None:
@@ -136,9 +115,9 @@ class Sessions:
         if self._records.sessions.update(session.id, switched):
             self._models.leave(session.model_id, session.id)
 
-    def _wait_for(self, session_id: str) -> dict[str, Any]:
+    def _wait_for(self, session_id: str) -> Session:
         deadline, pause = time.monotonic() + self._build_wait_seconds, 0.005
-        while is_building(described := self.get(session_id)) and time.monotonic() < deadline:
+        while (described := self.get(session_id)).is_building and time.monotonic() < deadline:
             time.sleep(pause)
             pause = min(pause * 1.2, 0.05)
         return described
@@ -163,11 +142,11 @@ class Sessions:
         self.mend(stored)
         return stored
 
-    def _unless_failed(self, described: dict[str, Any]) -> dict[str, Any]:
+    def _unless_failed(self, described: Session) -> Session:
         """A build that fails while its creator waits is a refusal, and leaves nothing."""
-        if described["status"] == "failed":
-            self.delete(described["id"])
-            raise InvalidInputError(described["error"])
+        if described.status == "failed":
+            self.delete(described.id)
+            raise InvalidInputError(described.error)
         return described
 
     def _remove(self, session: SessionInfo) -> None:
@@ -176,16 +155,3 @@ class Sessions:
         for webhook in self._records.webhooks.all():
             if webhook.session_id == session.id:
                 self._records.webhooks.delete(webhook.id)
-
-    def _build_state(self, model_id: str) -> dict[str, Any]:
-        found = self._records.models.find(model_id)
-        if not found or found[0].status == "queued":
-            return {"status": "building", "progress": 0.0, "error": None}
-        model = found[0]
-        chosen = {"detector": model.detector} if model.detector else {}
-        return {"status": model.status, "progress": model.progress, "error": model.error} | chosen
-
-
-def is_building(described: dict[str, Any]) -> bool:
-    rebuild = described["rebuild"]
-    return described["status"] == "building" or bool(rebuild and rebuild["status"] != "failed")

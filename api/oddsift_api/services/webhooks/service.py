@@ -8,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from oddsift_api.services.idempotency import digest_of, new_id, require_same_request
+from oddsift_api.services.pages import Page
 from oddsift_api.services.review.labelling import plan
 from oddsift_api.services.sessions.live import LiveSession, LiveSessions
 from oddsift_api.services.webhooks import signatures
@@ -74,13 +75,13 @@ class Webhooks:
 
     def deliveries(
         self, session_id: str, webhook_id: str, limit: int, offset: int
-    ) -> dict[str, Any]:
+    ) -> Page[Delivery]:
         """Return a page of the log, newest first."""
         total = self.get(session_id, webhook_id).deliveries
         stop = max(total - offset, 0)
         entries = self._webhooks.entries(webhook_id, range(max(stop - limit, 0), stop))
         items = [msgspec.json.decode(entry, type=Delivery) for entry in reversed(entries)]
-        return {"items": items, "total": total}
+        return Page(items, total)
 
     def receive(self, webhook_id: str, header: signatures.Headers, body: bytes) -> Delivery:
         """Any authentic event is a success, since senders turn off a webhook that fails."""

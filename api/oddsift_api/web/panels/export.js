@@ -1,7 +1,7 @@
 // Downloading the ranking.
 
 import { request } from "../api.js";
-import { attempt, card, h, select } from "../dom.js";
+import { card, h, select, whileBusy } from "../dom.js";
 
 const ROWS = [["", "All rows"], ["true_positive", "True positives"], ["false_positive", "False positives"], ["unlabelled", "Unlabelled"]];
 const FORMATS = [["csv", "CSV"], ["jsonl", "JSON Lines"], ["parquet", "Parquet"]];
@@ -18,11 +18,7 @@ export function exportPanel({ path, dataset }) {
     h("a", { href, download: `${dataset.name.replace(/\.\w+$/, "")}-reviewed.${format.value}` }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60000);
   }
-  const onclick = async () => {
-    button.disabled = true;
-    await attempt(trouble, download);
-    button.disabled = false;
-  };
+  const onclick = (event) => whileBusy(event, trouble, download);
   const button = h("button", { onclick }, "Download");
   return card("Export", h("div", { class: "row" }, rows, format, button), trouble);
 }

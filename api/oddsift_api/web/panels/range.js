@@ -2,9 +2,10 @@
 
 import { call } from "../api.js";
 import { attempt, card, fill, h, muted, select, table } from "../dom.js";
+import { numberColumns } from "../format.js";
 
 export function rangePanel({ dataset }) {
-  const numbers = dataset.columns.filter((column) => column.type === "number" && column.role === "feature").map(({ name }) => [name, name]);
+  const numbers = numberColumns(dataset).map((name) => [name, name]);
   if (!numbers.length) return null;
   const [result, trouble, picker] = [h("div", { class: "stack", "aria-live": "polite" }), h("div"), select(numbers)];
 

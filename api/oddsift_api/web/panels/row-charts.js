@@ -3,7 +3,7 @@
 import { get, newest } from "../api.js";
 import { chart, literal } from "../charts.js";
 import { h } from "../dom.js";
-import { cell } from "../format.js";
+import { cell, numberColumns } from "../format.js";
 
 const MOST_BARS = 6;
 
@@ -12,7 +12,7 @@ export function rowCharts({ path, dataset }) {
   const [scatterFigure, drawScatter] = chart();
   const small = [0, 1, 2].map(() => chart("low"));
   const types = new Map(dataset.columns.map((column) => [column.name, column.type]));
-  const numbers = dataset.columns.filter((each) => each.type === "number" && each.role === "feature").map((each) => each.name);
+  const numbers = numberColumns(dataset);
   let item, sample, labels = [];
 
   function draw() {

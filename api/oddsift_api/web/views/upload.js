@@ -1,7 +1,7 @@
 // Reading a file, and checking what each column is for.
 
 import { call, get } from "../api.js";
-import { attempt, card, fill, h, heading, muted, problem, select, table } from "../dom.js";
+import { card, fill, h, heading, muted, problem, select, table, whileBusy } from "../dom.js";
 import { cell, count } from "../format.js";
 
 const ROLES = [["feature", "Score it"], ["shown", "Only show it"], ["id", "Row id"], ["time", "Time"], ["group", "Group"]];
@@ -53,11 +53,6 @@ function roles(dataset, example, file, options) {
   }
 
   const trouble = h("div");
-  const whileBusy = async ({ target }, action) => {
-    target.disabled = true;
-    await attempt(trouble, action);
-    target.disabled = false;
-  };
   const cancel = () => call("DELETE", `datasets/${dataset.id}`).then(() => location.reload());
   const rows = columns.map((column, n) => [
     column.name,
@@ -73,8 +68,8 @@ function roles(dataset, example, file, options) {
     h(
       "div",
       { class: "row" },
-      h("button", { class: "primary", onclick: (event) => whileBusy(event, start) }, "Start reviewing"),
-      h("button", { class: "quiet", onclick: (event) => whileBusy(event, cancel) }, "Cancel"),
+      h("button", { class: "primary", onclick: (event) => whileBusy(event, trouble, start) }, "Start reviewing"),
+      h("button", { class: "quiet", onclick: (event) => whileBusy(event, trouble, cancel) }, "Cancel"),
     ),
   );
 }
