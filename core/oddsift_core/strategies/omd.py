@@ -1,6 +1,11 @@
-"""OMD (Siddiqui et al., 2018) with its linear loss: a weight on each edge of a forest."""
+"""OMD (Siddiqui et al., 2018) with its linear loss: a weight on each edge of a forest.
+
+As in the authors' code (siddiqmd/FeedbackIsolationForest), the edge into a leaf counts once for
+each sampled row in that leaf. Copies cannot be split apart, and would otherwise look isolated.
+"""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
@@ -29,17 +34,28 @@ class Omd(Strategy):
         trees = Trees.grow(data.features[:, : data.evidence], [None] * TREES, rng)
         return cls(trees, options["learning_rate"])
 
+    @cached_property
+    def _edge_sizes(self) -> Floats:
+        """Shape (nodes,). Each edge's first weight, by which its steps are scaled too."""
+        sizes = np.ones(len(self.trees.depths), np.float32)
+        sizes[self.trees.leaves] = self.trees.samples[self.trees.leaves]
+        return sizes
+
     def encode(self, features: Matrix, scores: Floats) -> Encoded:
         return Encoded.of(self.trees.assign(features), scores)
 
     def start(self) -> Weights:
         """An edge is known by the node below it."""
-        return {"theta": np.ones(len(self.trees.depths), np.float32)}
+        return {"theta": self._edge_sizes}
 
     def learn(self, weights: Weights, rows: Encoded, answers: Int8s) -> Weights:
         nodes = self.trees.leaves[rows.regions + self.trees.offsets[:-1]].ravel()
         steps = np.repeat(-self.learning_rate * answers, TREES).astype(np.float32)
-        return {"theta": _step_along_paths(weights["theta"], self.trees.parents, nodes, steps)}
+        return {
+            "theta": _step_along_paths(
+                weights["theta"], self._edge_sizes, self.trees.parents, nodes, steps
+            )
+        }
 
     def scorer(self, weights: Weights) -> Scorer:
         """The cheapest row comes first, so the score is minus its mean path's cost."""
@@ -49,12 +65,14 @@ class Omd(Strategy):
 
 
 @kernel
-def _step_along_paths(theta: Floats, parents: Indices, leaves: Indices, steps: Floats) -> Floats:
+def _step_along_paths(
+    theta: Floats, sizes: Floats, parents: Indices, leaves: Indices, steps: Floats
+) -> Floats:
     stepped = theta.copy()
     for path in range(len(leaves)):
         node = leaves[path]
         while parents[node] >= 0:
-            stepped[node] += steps[path]
+            stepped[node] += steps[path] * sizes[node]
             node = parents[node]
     return stepped
 
