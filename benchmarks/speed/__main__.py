@@ -2,7 +2,7 @@
 
 import click
 
-from benchmarks.speed import building, labelling, new_rows, throughput, uploading
+from benchmarks.speed import building, labelling, new_rows, plumbing, throughput, uploading
 from benchmarks.support import markdown
 
 PARTS = {
@@ -16,6 +16,7 @@ PARTS = {
     "growth": building.growth,
     "upload": uploading.formats,
     "new-rows": new_rows.append_and_score,
+    "plumbing": plumbing.own_against_standard,
 }
 
 

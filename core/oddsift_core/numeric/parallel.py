@@ -1,4 +1,7 @@
-"""Work on several cores. Threads suffice, since the kernels and polars release the GIL."""
+"""Work on several cores. Threads suffice, since the kernels and polars release the GIL.
+
+joblib's pool polls for results, which adds 10 ms to each call. An upload makes several.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
