@@ -68,11 +68,18 @@ def test_a_replica_is_no_substitute_for_an_append_only_file(tmp_path):
 
 
 def test_a_user_without_dangerous_commands_can_review(tmp_path):
-    with RedisServer(tmp_path) as redis:
+    with (
+        RedisServer(tmp_path, "--repl-diskless-sync-delay", 0) as redis,
+        RedisServer(tmp_path, "--replicaof", "127.0.0.1", redis.port) as replica,
+    ):
+        eventually(lambda: redis.client.wait(1, 50))
         redis.client.execute_command("ACL SETUSER app on >word ~oddsift:* +@all -@dangerous")
         with AppClient(Settings(redis_url=redis.url.replace("//", "//app:word@"))) as api:
             assert api.get("/readyz")
-            assert len(api.review(api.start(cloud()), 3)) == 3
+            session = api.start(cloud())
+            assert len(api.review(session, 3)) == 3
+            replica.kill()
+            api.post(f"{session}/labels", LABEL).refused(503, "replica")
 
 
 def test_a_volatile_policy_evicts_no_staged_upload(tmp_path):

@@ -37,6 +37,7 @@ class Segment(msgspec.Struct, frozen=True, kw_only=True):
     first_row: int
     rows: int
     block_rows: int
+    created_at: datetime | None = None
     request_key: str | None = None
     request_digest: str = ""
 
@@ -67,6 +68,7 @@ class Claim(msgspec.Struct, frozen=True, kw_only=True):
     row: int
     reviewer: str
     expires_at: datetime
+    dataset_rows: int | None = None  # When it was made.
     request_key: str | None = None
     request_digest: str = ""
 

@@ -51,7 +51,8 @@ class RedisSafety:
         raise StoreUnavailableError(
             f"{connected} of {needed} Redis replica(s) could confirm the write, so a failover "
             "could lose it. It may or may not be stored: send it again with the same "
-            f"Idempotency-Key. If the replicas are gone for good: redis-cli DEL {_REPLICAS_KEY}."
+            f"Idempotency-Key. If the replicas are gone for good, delete the key {_REPLICAS_KEY} "
+            "in oddsift's Redis database."
         )
 
     def survey(self, primary: Any) -> tuple[int, int]:
@@ -62,8 +63,14 @@ class RedisSafety:
             return counts[0], counts[1]
         info = self._info(primary)
         address = self._redis.address_of(primary)
-        connected = _connected_replicas(primary, info)
-        needed = min(connected, 1) if self._allow_unsafe else self._needed(address, info, connected)
+        stored = self._redis.command("HGET", _REPLICAS_KEY, address)
+        known = msgspec.json.decode(stored, type=_Replicas) if stored else _Replicas(0)
+        connected = _connected_replicas(primary, info, known.count)
+        needed = (
+            min(connected, 1)
+            if self._allow_unsafe
+            else self._needed(address, info, known, connected)
+        )
         self._surveys[address] = (time.monotonic(), connected, needed)
         return connected, needed
 
@@ -84,11 +91,11 @@ class RedisSafety:
             _require_safe(info)
         return info
 
-    def _needed(self, address: str, info: Mapping[str, Any], connected: int) -> int:
+    def _needed(
+        self, address: str, info: Mapping[str, Any], known: _Replicas, connected: int
+    ) -> int:
         """Any replica may be promoted, so all must confirm. One that leaves may be the one being
         promoted, so it is missed for as long as a failover takes, and the last one for ever."""
-        stored = self._redis.command("HGET", _REPLICAS_KEY, address)
-        known = msgspec.json.decode(stored, type=_Replicas) if stored else _Replicas(0)
         history = str(info.get("master_replid", ""))
         # A replica that was promoted starts afresh. A restart changes the id too, but leaves no
         # second one.
@@ -101,15 +108,17 @@ class RedisSafety:
             now = _Replicas(connected, history)
         else:
             now = known
-        if now != known and (stored or connected):
+        if now != known and (known.count or connected):
             with suppress(StoreUnavailableError):  # A full Redis must still take deletions.
                 self._redis.command("HSET", _REPLICAS_KEY, address, msgspec.json.encode(now))
         return now.count
 
 
-def _connected_replicas(primary: Any, info: Mapping[str, Any]) -> int:
-    if not info:
-        return int(primary.wait(0, 1))
+def _connected_replicas(primary: Any, info: Mapping[str, Any], expected: int) -> int:
+    if (
+        not info
+    ):  # WAIT counts the replicas that have caught up, so it asks for one more than known.
+        return int(primary.wait(expected + 1, 50))
     # A replica that is still loading cannot confirm. Nor can redis-cli --rdb, which passes for one.
     replicas = (info.get(f"slave{number}", {}) for number in range(info["connected_slaves"]))
     return sum(replica.get("state") == "online" for replica in replicas)

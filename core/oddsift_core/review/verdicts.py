@@ -5,7 +5,6 @@ from datetime import datetime
 from typing import Literal, NamedTuple
 
 import msgspec
-import numpy as np
 from msgspec import UNSET, UnsetType
 
 from oddsift_core.errors import ConflictError
@@ -29,6 +28,7 @@ class Verdict(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     source: Source = "api"
     expected: Label | UnsetType | None = UNSET  # Any other label on the row is a conflict.
     only_replaces: Label | None = None  # If the row has any other label, that one stays.
+    seen_rows: int | None = None  # The dataset's size when the row was looked at, if it has grown.
 
 
 class Result(NamedTuple):
@@ -46,17 +46,19 @@ class Plan:
         self._ledger, self._grouped = ledger, grouped
         self._dataset_rows, self._now = dataset_rows, now
         self._latest: dict[int, Event] = {}
+        self._named: dict[int, Label | None] = {}
         self.events: list[Event] = []
 
     def add_all(self, verdicts: Sequence[Verdict], rows: Indices) -> list[Result]:
+        self._named = {row: each.label for row, each in zip(rows.tolist(), verdicts, strict=True)}
         return list(map(self._add, verdicts, rows.tolist()))
 
     def _add(self, verdict: Verdict, row: int) -> Result:
         last = self._latest.get(row) or self._ledger.latest.get(row)
         earlier = last if last and last.label else None
         label_before, decided_before = (last.label, last.decided_at) if last else (None, None)
-        if verdict.expected not in (UNSET, label_before):
-            raise ConflictError(_surprise(verdict, last))
+        if verdict.expected not in (UNSET, self._ledger.label_of(row)):
+            raise ConflictError(_surprise(verdict, self._ledger.latest.get(row)))
         # A time in the future would outrank every real verdict.
         decided_at = verdict.decided_at and min(verdict.decided_at, self._now)
         if (
@@ -72,8 +74,11 @@ class Plan:
         if earlier and not is_change:
             note, reference = note or earlier.note, reference or earlier.reference
             is_annotated = (note, reference) != (earlier.note, earlier.reference)
-        # A dated confirmation is logged too, so that it outranks an older verdict still to come.
-        if is_change or is_annotated or decided_at not in (None, decided_before):
+        # A confirmation is logged too, so that an older verdict still to come does not replace
+        # it, and a colleague's undo does not take it away.
+        is_second_opinion = earlier and verdict.reviewer not in (None, earlier.reviewer)
+        is_confirmed = is_second_opinion or decided_at not in (None, decided_before)
+        if is_change or is_annotated or is_confirmed:
             decides = is_change and (verdict.label in ANSWERS or label_before in ANSWERS)
             keeps_place = earlier and (label_before in ANSWERS or not is_change)
             covered = earlier or self._newly_covered(verdict, row)
@@ -98,17 +103,22 @@ class Plan:
         return Result("recorded" if verdict.note and is_annotated else "unchanged")
 
     def _newly_covered(self, verdict: Verdict, row: int) -> Event:
-        others = b""
+        others, seen_rows = b"", max(verdict.seen_rows or self._dataset_rows, row + 1)
         if verdict.label and (group := self._grouped.get(row)) is not None:
-            is_taken = [each in self._latest for each in group.tolist()] if self._latest else []
-            others = pack_rows(np.delete(group, np.flatnonzero(is_taken)))
+            group = group[group < seen_rows]
+            if len(self._named) > 1:  # A row that gets a label of its own is not covered.
+                group = group[[self._is_free(each, verdict.label) for each in group.tolist()]]
+            others = pack_rows(group)
         return Event(
             row=row,
             row_id=verdict.row_id,
             label=None,
             others=others,
-            dataset_rows=self._dataset_rows,
+            dataset_rows=seen_rows,
         )
+
+    def _is_free(self, row: int, label: Label) -> bool:
+        return row not in self._latest and self._named.get(row, label) == label
 
 
 def _surprise(verdict: Verdict, last: Event | None) -> str:

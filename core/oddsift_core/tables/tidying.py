@@ -53,8 +53,8 @@ def _without_empty_rows(cells: RawTable) -> RawTable:
 
 def _ends_in_totals(columns: list[pl.Series]) -> bool:
     """A vendor may be called Total, so the row must also hold a column's sum."""
-    last = [values[-1] for values in columns]
-    if len(columns[0]) < 3 or not any(isinstance(c, str) and _TOTAL.fullmatch(c) for c in last):
+    last = [values[-1] for values in columns if values.dtype == pl.String]
+    if len(columns[0]) < 3 or not any(c and _TOTAL.fullmatch(c) for c in last):
         return False
     for values in columns:
         if values.dtype in (pl.String, pl.Float64, pl.Int64):

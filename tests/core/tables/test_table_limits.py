@@ -67,7 +67,7 @@ def test_a_date_at_the_end_of_time_is_kept_or_is_a_noted_gap(embedded, ticks, dt
     step = (
         1 if dtype == pl.Date else 86_400 * {"ms": 10**3, "us": 10**6, "ns": 10**9}[dtype.time_unit]
     )
-    times = pl.Series([ticks, *((20_000 + day) * step for day in range(59))]).cast(dtype)
+    times = pl.Series([ticks, *((20_000 + day) * step for day in range(58)), ticks]).cast(dtype)
     dataset = embedded.upload(parquet_of(cloud(60).with_columns(until=times)))
     [row] = embedded.get(f"/v1/datasets/{dataset['id']}/rows", limit=1)["items"]
     assert (row["values"]["until"] is None) == bool(dataset["notes"]) == is_gap

@@ -3,6 +3,7 @@
 import io
 from bisect import bisect_right
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 import msgspec
@@ -14,7 +15,7 @@ from oddsift_api.services.cache import Cache
 from oddsift_api.services.datasets.id_index import IdIndex
 from oddsift_api.store.base import new_token
 from oddsift_api.store.collection import Collection, Cursor
-from oddsift_api.store.records import DatasetInfo, Segment
+from oddsift_api.store.records import DatasetInfo, Segment, now
 from oddsift_core.errors import InvalidInputError
 from oddsift_core.numeric.jit import Indices
 from oddsift_core.numeric.parallel import chunks, side_by_side
@@ -32,7 +33,12 @@ def write_segment(table: Table, first_row: int, **request: Any) -> tuple[Segment
     frame = table.frame
     block_rows = max(_LEAST_BLOCK_ROWS, _BLOCK_CELLS // frame.width)
     segment = Segment(
-        token=new_token(), first_row=first_row, rows=frame.height, block_rows=block_rows, **request
+        token=new_token(),
+        created_at=now(),
+        first_row=first_row,
+        rows=frame.height,
+        block_rows=block_rows,
+        **request,
     )
     pieces = {str(n): frame[rows] for n, rows in enumerate(chunks(frame.height, block_rows))}
     if id_column := table.layout.name_of("id"):
@@ -144,6 +150,12 @@ class DatasetView:
         if (row := int(self.find([row_id])[0])) < 0:
             raise NotFoundError(self._no_such_row(row_id))
         return row
+
+    def rows_by(self, time: datetime) -> int:
+        """Count the rows that had arrived by then. The first file always had."""
+        times = [each.created_at or time for each in self.segments[1:]]
+        last = self.segments[bisect_right(times, time)]
+        return last.first_row + last.rows
 
     def _no_such_row(self, row_id: str) -> str:
         ids = f"values of {self._id_column!r}" if self._id_column else f"1 to {self.info.rows}"

@@ -61,6 +61,7 @@ class Claims:
                             row=row,
                             reviewer=reviewer,
                             expires_at=until,
+                            dataset_rows=live.dataset.info.rows,
                             request_key=request_key,
                             request_digest=digest,
                         )

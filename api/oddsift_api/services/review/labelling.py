@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from oddsift_api.errors import NotFoundError
 from oddsift_api.services.idempotency import digest_of
@@ -11,7 +12,7 @@ from oddsift_api.services.review.items import Item
 from oddsift_api.services.review.serving import State, next_rows
 from oddsift_api.services.sessions.live import LiveSession, LiveSessions
 from oddsift_api.store.collection import attempts
-from oddsift_api.store.records import Entry, now
+from oddsift_api.store.records import Claim, Entry, now
 from oddsift_core.review.log import Event
 from oddsift_core.review.verdicts import Plan, Result, Verdict
 
@@ -97,8 +98,24 @@ def plan(live: LiveSession, verdicts: Sequence[Verdict]) -> tuple[list[Result], 
     """Without a model nothing is known to belong together, so a new label covers one row."""
     rows = live.dataset.rows_of([verdict.row_id for verdict in verdicts])
     grouped = live.review.cases.grouped_with(rows) if live.model else {}
+    if grouped:
+        claims = {claim.row: claim for claim in live.claims()}
+        verdicts = [
+            replace(verdict, seen_rows=_seen_rows(live, verdict, claims.get(row)))
+            if row in grouped
+            else verdict
+            for verdict, row in zip(verdicts, rows.tolist(), strict=True)
+        ]
     planned = Plan(live.ledger, grouped, live.dataset.info.rows, now())
     return planned.add_all(verdicts, rows), planned.events
+
+
+def _seen_rows(live: LiveSession, verdict: Verdict, claim: Claim | None) -> int:
+    """Rows that came after the verdict was decided, or after its row was claimed, were not seen."""
+    rows = (
+        live.dataset.rows_by(verdict.decided_at) if verdict.decided_at else live.dataset.info.rows
+    )
+    return min(rows, (claim and claim.dataset_rows) or rows)
 
 
 def _progress(live: LiveSession, reviewer: str | None) -> Progress:

@@ -135,24 +135,25 @@ def _hear(
         at=said.decided_at and min(said.decided_at, present),
     )
     before = live.heard.get((said.row, said.ticket))
-    # Where times have only minutes, a verdict that goes and comes back has the same content twice.
-    may_be_back = (
-        before and _is_whole_minute(heard.at) and heard.at == before.at and heard != before
-    )
-    if any(map(live.has_seen, keys[:1] if may_be_back and keys[0] else keys)):
+    # A verdict that goes and comes back within one tick of the clock has the same content twice.
+    may_be_back = before and heard.at and heard.at == before.at and heard != before
+    if any(map(live.has_seen, keys[:1] if may_be_back else keys)):
         return "repeat", None
     entry = Entry(recorded_at=present, request_keys=tuple(filter(None, keys)))
     if before and before.at and heard.at and heard.at < before.at:
         return "superseded", entry
     if before and said.only_replaces and before.label not in (None, said.only_replaces):
         return "superseded", entry  # It withdraws a word that the ticket has already replaced.
+    decided_at, last = _latest_instant(heard.at, present), live.ledger.latest.get(said.row)
+    if decided_at and last and (last.source, last.reference) == ("webhook", said.ticket):
+        decided_at = max(decided_at, last.decided_at or decided_at)  # Their order is settled above.
     verdict = Verdict(
         row_id=row_id,
         label=said.label,
         reviewer=said.reviewer,
         note=said.note,
         reference=said.ticket,
-        decided_at=_latest_instant(heard.at, present),
+        decided_at=decided_at,
         source="webhook",
         only_replaces=said.only_replaces,
     )
@@ -164,13 +165,11 @@ def _hear(
     return result.outcome, replace(entry, events=events, heard=heard)
 
 
-def _is_whole_minute(time: datetime | None) -> bool:
-    return time is not None and not (time.second or time.microsecond)
-
-
 def _latest_instant(time: datetime | None, present: datetime) -> datetime | None:
     """A time cut to this minute must not lose to a label given a few seconds ago."""
-    is_this_minute = time and _is_whole_minute(time) and present - time < timedelta(minutes=1)
+    is_this_minute = (
+        time and not (time.second or time.microsecond) and present - time < timedelta(minutes=1)
+    )
     return present if is_this_minute else time
 
 

@@ -1,5 +1,7 @@
 """A verdict covers only what was there to see."""
 
+from datetime import UTC, datetime
+
 import polars as pl
 import pytest
 
@@ -100,3 +102,25 @@ def test_an_incident_that_goes_on_is_served_again_only_when_it_gets_clearly_wors
     assert max(map(int, embedded.top(session, 20))) < BLIP
     append(embedded, session, series[BLIP + 20])
     assert embedded.top(session) == [str(BLIP + 21)]
+
+
+def test_grouped_rows_that_a_batch_judges_apart_keep_their_own_verdicts(embedded, log):
+    verdicts = [("E-1", TP), ("E-3", FP), ("E-5", TP)]
+    batch = [{"row_id": row, "label": label, "expected": None} for row, label in verdicts]
+    embedded.post(f"{log}/labels/batch", {"labels": batch}).expect(200)
+    labels = covered(embedded, log)
+    assert ([labels[row] for row, _ in verdicts], len(labels)) == ([TP, FP, TP], 99)
+
+
+@pytest.mark.parametrize("seen_by", ["claim", "decided_at"])
+def test_a_late_verdict_covers_the_episode_as_it_was_seen(embedded, seen_by):
+    series = shifted(shifted(HOURLY, "load", slice(BLIP, None), 15), "load", [BLIP + 2], 9)
+    session = embedded.start(series[: BLIP + 7])
+    [item], when = embedded.get(f"{session}/next")["items"], {}
+    if seen_by == "claim":
+        embedded.post(f"{session}/claims", {"reviewer": "desk"}).expect(201)
+    else:
+        when["decided_at"] = datetime.now(UTC).isoformat()
+    append(embedded, session, series[BLIP + 7 : BLIP + 30])
+    embedded.label(session, item["row_id"], FP, **when)
+    assert covered(embedded, session).keys() == set(item["row_ids"])

@@ -88,3 +88,10 @@ def test_a_verdict_dated_in_the_future_blocks_no_real_one(embedded, session):
     embedded.label(session, 1, TP, decided_at="2099-01-01T00:00:00Z")
     embedded.label(session, 1, FP, decided_at=datetime.now(UTC).isoformat())
     assert labels(embedded, session) == {"1": FP}
+
+
+def test_undo_leaves_a_colleagues_agreement(embedded, session):
+    for reviewer in ("days", "nights"):
+        embedded.label(session, 1, TP, reviewer=reviewer)
+    embedded.post(f"{session}/undo", {"reviewer": "days"}).expect(200)
+    assert labels(embedded, session) == {"1": TP}

@@ -63,7 +63,10 @@ def test_the_state_always_equals_a_replay_of_the_log(api, settings, monkeypatch)
                 body, headers = self.sent[pick % len(self.sent)]
                 workers[worker].post(f"{self.session}/labels", body, headers=headers).expect(200)
 
-        @rule(worker=WORKER, labels=st.lists(st.tuples(ROW, LABEL), min_size=1, max_size=5))
+        @rule(
+            worker=WORKER,
+            labels=st.lists(st.tuples(st.integers(1, 12), LABEL), min_size=1, max_size=5),
+        )
         def label_many(self, worker, labels):
             body = {"labels": [{"row_id": row, "label": label} for row, label in labels]}
             workers[worker].post(f"{self.session}/labels/batch", body).expect(200)

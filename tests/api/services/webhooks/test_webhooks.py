@@ -247,8 +247,9 @@ def test_an_event_that_changes_something_else_is_no_verdict(embedded, preset, ev
     assert (desk.outcome(TP, 3, **event), desk.labels()) == ("ignored", [FP])
 
 
-def test_a_verdict_may_go_and_come_back_within_one_minute(embedded):
-    desk = Desk(embedded, "zendesk")
+@pytest.mark.parametrize("preset", ["zendesk", "bearer"])
+def test_a_verdict_may_go_and_come_back_within_one_tick(embedded, preset):
+    desk = Desk(embedded, preset)
     assert [desk.outcome(word, 1) for word in (TP, FP, TP)] == ["recorded"] * 3
     assert desk.labels() == [TP]
 
