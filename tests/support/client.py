@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
 
+import polars as pl
+
 from tests.support.programs import eventually
 
 
@@ -58,8 +60,10 @@ class Client:
             eventually(lambda: self.get(reply.headers["Location"])["status"] != "building", 300)
         return reply.headers["Location"]
 
-    def top(self, session, limit=1):
-        return [item["row_id"] for item in self.get(f"{session}/next", limit=limit)["items"]]
+    def top(self, session, limit=1, where=None):
+        query = {"where": json.dumps(where)} if where else {}
+        items = self.get(f"{session}/next", limit=limit, **query)["items"]
+        return [item["row_id"] for item in items]
 
     def ranking(self, session, limit=30):
         items = self.get(f"{session}/next", limit=limit)["items"]
@@ -76,6 +80,18 @@ class Client:
             label = "true_positive" if is_anomaly(served[-1]) else "false_positive"
             served.append(self.label(session, served[-1], label)["next"]["row_id"])
         return served[:-1]
+
+    def checked_offer(self, session, row_id, label_of):
+        """Judge a row and its checks, and return the offer that follows."""
+        self.label(session, row_id, label_of(row_id))
+        while (offer := self.get(f"{session}/lookalikes", row_id=row_id))["checks"]:
+            check = offer["checks"][0]["row_id"]
+            self.label(session, check, label_of(check))
+        return offer
+
+    def export(self, session, **query):
+        data = self.get(f"{session}/export", format="csv", **query)
+        return pl.read_csv(data, infer_schema=False)
 
 
 class HttpClient(Client):

@@ -62,3 +62,15 @@ def shifted(frame, column, rows, by):
     values = frame[column].to_numpy().copy()
     values[rows] += by
     return frame.with_columns(pl.Series(column, values))
+
+
+def with_kinds(rows=1500, sizes=(120, 40, 8, 2), seed=0):
+    """A cloud with tight clumps far from it, and each row's kind. An ordinary row's is None."""
+    rng = np.random.default_rng(seed)
+    values, kinds = rng.normal(size=(rows, 6)), np.full(rows, None)
+    chosen = np.split(rng.permutation(rows), np.cumsum(sizes))
+    for number, own in enumerate(chosen[:-1]):
+        values[own] *= 0.4
+        values[own, number] += 14 - 2 * number
+        kinds[own] = f"high x{number}"
+    return pl.DataFrame(values.round(3), schema=[f"x{n}" for n in range(6)]), kinds

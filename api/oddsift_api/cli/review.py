@@ -27,6 +27,13 @@ if TYPE_CHECKING:
 @click.option("--strategy", metavar="NAME", default="adaptive", show_default=True)
 @click.option("--detector", metavar="NAME", default="auto", show_default=True)
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True)
+@click.option(
+    "--order",
+    type=click.Choice(["varied", "likeliest"]),
+    default="varied",
+    show_default=True,
+    help="varied looks for kinds of anomaly that are not yet confirmed.",
+)
 @with_read_options
 @with_services
 def review(
@@ -34,6 +41,7 @@ def review(
     file: Path,
     output: Path | None,
     read_options: "ReadOptions",
+    order: str,
     **choices: Any,
 ) -> None:
     """Review a table in the terminal. The same file and options resume where you stopped."""
@@ -59,6 +67,7 @@ def review(
             request_key=digest_of(dataset.request_digest, choices),
             **choices,
         )
+    services.sessions.change(session_id, order=order)
     # Another version of the file has a session of its own, whose labels must not be replaced.
     own = output.with_stem(f"{output.stem}-{session_id[-8:]}")
     is_taken = output.exists() and not services.sessions.get(session_id).version

@@ -14,11 +14,17 @@ if TYPE_CHECKING:
     from oddsift_core.tables import ReadOptions
 
 _SHOWN = {"discovery": ".3f", "recall": ".3f", "precision_at_budget": ".3f", "effort": ".1f"}
+_SHOWN |= dict.fromkeys(("variety", "coverage", "bulk_precision"), ".3f")
 
 
 @click.command()
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=EXISTING_FILE)
-@click.option("--truth", required=True, metavar="COLUMN", help="The known labels.")
+@click.option("--truth", metavar="COLUMN", help="The known labels.")
+@click.option(
+    "--kinds",
+    metavar="COLUMN",
+    help="Each anomaly's kind. Adds variety, coverage and precision in bulk.",
+)
 @click.option("--positive", multiple=True, metavar="VALUE", help="A truth that means an anomaly.")
 @click.option("--strategy", "strategies", multiple=True, metavar="NAME", help="All by default.")
 @click.option("--budget", default=100, show_default=True, type=click.IntRange(1))
@@ -29,7 +35,8 @@ _SHOWN = {"discovery": ".3f", "recall": ".3f", "precision_at_budget": ".3f", "ef
 @with_read_options
 def simulate(
     files: tuple[Path, ...],
-    truth: str,
+    truth: str | None,
+    kinds: str | None,
     positive: tuple[str, ...],
     strategies: tuple[str, ...],
     budget: int,
@@ -40,7 +47,10 @@ def simulate(
     read_options: "ReadOptions",
 ) -> None:
     """Compare strategies by replaying known labels."""
+    if not (truth or kinds):
+        raise click.UsageError("Name the known labels with --truth, --kinds or both.")
     _check_outputs(output, plot)
+    from oddsift_core.evaluation import kinds as by_kind
     from oddsift_core.evaluation import simulation
     from oddsift_core.model.settings import ModelSettings
     from oddsift_core.strategies import STRATEGIES
@@ -51,18 +61,29 @@ def simulate(
     ]
     names = [path.name for path in files]
     runs: dict[tuple[str, str], list[simulation.Run]] = {}
+    kind_runs: dict[tuple[str, str], list[by_kind.KindsRun]] = {}
     with progress_bar() as progress:
         task = progress.add_task("", total=len(files) * len(trials))
         for path in files:
             name = path.name if names.count(path.name) == 1 else str(path)
             progress.update(task, description=name)
             with path.open("rb") as file:
-                table, is_anomaly = simulation.read_labelled(file, truth, positive, read_options)
+                table, known = simulation.read_without(
+                    file, [*filter(None, [truth, kinds])], read_options
+                )
+            told = simulation.anomalies_in(known[0], positive) if truth else None
+            numbers = by_kind.kinds_in(known[-1], told)
             for settings in trials:
-                run = simulation.simulate(table, is_anomaly, settings, budget)
+                run = simulation.simulate(table, numbers != by_kind.NORMAL, settings, budget)
                 runs.setdefault((name, settings.strategy), []).append(run)
+                if kinds:
+                    varied = by_kind.simulate_kinds(table, numbers, settings, budget)
+                    kind_runs.setdefault((name, settings.strategy), []).append(varied)
                 progress.advance(task)
-    report(simulation.summarise(runs), output, plot)
+    results = simulation.summarise(runs)
+    for result, own in zip(results, kind_runs.values(), strict=False):
+        result |= by_kind.kind_figures(own)
+    report(results, output, plot)
 
 
 def report(results: list[dict[str, Any]], output: Path | None, plot: Path | None) -> None:
@@ -72,17 +93,17 @@ def report(results: list[dict[str, Any]], output: Path | None, plot: Path | None
     from oddsift_core.reports.export import spreadsheet_safe
 
     figures = pl.DataFrame(results).drop("precision_curve", "effort_curve")
-    shown = figures.to_dicts()
+    shown, styles = figures.to_dicts(), {n: s for n, s in _SHOWN.items() if n in figures.columns}
     if figures["dataset"].n_unique() > 1:
-        means = figures.group_by("strategy", maintain_order=True).agg(pl.col(*_SHOWN).mean())
+        means = figures.group_by("strategy", maintain_order=True).agg(pl.col(*styles).mean())
         shown += means.with_columns(dataset=pl.lit("mean")).to_dicts()
     print_table(
-        ["dataset", "strategy", *(name.replace("_at_budget", "@b") for name in _SHOWN)],
+        ["dataset", "strategy", *(name.replace("_at_budget", "@b") for name in styles)],
         [
             [
                 row["dataset"],
                 row["strategy"],
-                *(format(row[n], style) for n, style in _SHOWN.items()),
+                *("" if row[n] is None else format(row[n], style) for n, style in styles.items()),
             ]
             for row in shown
         ],

@@ -14,6 +14,7 @@ from webargs.flaskparser import FlaskParser
 from oddsift_api.errors import BadRequestError
 from oddsift_api.services import Services
 from oddsift_api.services.idempotency import digest_of
+from oddsift_api.services.review.labelling import Caller
 from oddsift_api.store.records import Role
 from oddsift_core.errors import InvalidInputError
 
@@ -51,6 +52,10 @@ def request_key() -> str | None:
     """Return the Idempotency-Key, scoped to the caller so that two cannot collide."""
     sent = request.headers.get("Idempotency-Key")
     return digest_of(caller(), sent) if sent else None
+
+
+def signed_caller() -> Caller:
+    return Caller(caller(), request_key())
 
 
 class OptionalBody(ma.Schema):

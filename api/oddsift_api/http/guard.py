@@ -33,11 +33,8 @@ def guard() -> None:
     scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
     key, keys_exist = services().keys.identify(secret.strip() if scheme.lower() == "bearer" else "")
     if key:
-        g.key_name = key.name
-        if ROLES.index(key.role) < ROLES.index(access):
-            raise ForbiddenError(
-                f"This needs a key with the {access} role, and {key.name!r} has {key.role}."
-            )
+        g.key_name, g.role = key.name, key.role
+        require_role(access)
     elif keys_exist or not current_app.config["KEYLESS_ON_LOOPBACK"]:
         fault = "This API key is unknown or revoked." if secret else "An API key is needed."
         raise UnauthorizedError(f"{fault} Send one as `Authorization: Bearer KEY`.")
@@ -45,6 +42,14 @@ def guard() -> None:
         _require_local_caller()
     if request.query_string and not getattr(view, "takes_query", True) and request.args:
         raise InvalidInputError(f"{next(iter(request.args))}: Unknown field. This takes no query.")
+
+
+def require_role(role: str) -> None:
+    """A server without keys lets its local caller do everything."""
+    if ROLES.index(g.get("role", "admin")) < ROLES.index(role):
+        raise ForbiddenError(
+            f"This needs a key with the {role} role, and {g.key_name!r} has {g.role}."
+        )
 
 
 def _require_local_caller() -> None:

@@ -9,20 +9,30 @@ from oddsift_api.http.blueprint import Blueprint, caller, request_key, services
 from oddsift_api.http.fields import MOST_ITEMS, Number, PageQuery, about, integer, page_of, text
 from oddsift_api.routes.labels import ReviewerQuery
 from oddsift_api.routes.queue import Queue
+from oddsift_api.routes.where import WhereQuery, conditions
 from oddsift_api.services.pages import paged
 from oddsift_core.errors import InvalidInputError
+from oddsift_core.tables.where import Where
 
 blueprint = Blueprint("claims", __name__, url_prefix="/v1/sessions", description=__doc__)
+
+
+def seconds_to_hold(default: float) -> Number:
+    within = validate.Range(0.001, 90 * 86_400)
+    return Number(load_default=default, validate=within, metadata=about("For how long."))
+
+
+def claimant(reviewer: str | None) -> str:
+    if not (reviewer := reviewer or caller()):
+        raise InvalidInputError("reviewer: Missing. Say who claims the rows.")
+    return reviewer
 
 
 class NewClaim(ma.Schema):
     reviewer = text(200, "The API key's name by default.", "day-shift")
     limit = integer(1, MOST_ITEMS, "How many more rows to reserve.", load_default=1)
-    ttl_seconds = Number(
-        load_default=900,
-        validate=validate.Range(0.001, 90 * 86_400),
-        metadata=about("For how long."),
-    )
+    ttl_seconds = seconds_to_hold(900)
+    where = conditions("Only rows that meet all of these.", least=0)
 
 
 class Claimed(Queue):
@@ -33,6 +43,7 @@ class Claim(ma.Schema):
     row_id = fields.String(required=True, metadata=about(example="17"))
     reviewer = fields.String(required=True)
     expires_at = fields.DateTime(required=True)
+    is_offer = fields.Boolean(required=True, metadata=about("It holds an offer's other rows too."))
 
 
 class ClaimQuery(PageQuery, ReviewerQuery):
@@ -40,16 +51,16 @@ class ClaimQuery(PageQuery, ReviewerQuery):
 
 
 @blueprint.operation("POST", "/<session_id>/claims", access="review", errors=[409], idempotent=True)
-@blueprint.arguments(NewClaim, as_kwargs=True, example={"reviewer": "day-shift", "limit": 5})
+@blueprint.arguments(NewClaim, example={"reviewer": "day-shift", "limit": 5})
+@blueprint.arguments(WhereQuery, location="query", as_kwargs=True)
 @blueprint.response(201, Claimed)
 @blueprint.alt_response(200, schema=Claimed, success=True, description="No row was free.")
-def create_claim(
-    session_id: str, limit: int, ttl_seconds: float, reviewer: str | None = None
-) -> Any:
+def create_claim(body: dict[str, Any], session_id: str, where: Where) -> Any:
     """Reserve the top rows until they are labelled, released or expired"""
-    if not (reviewer := reviewer or caller()):
-        raise InvalidInputError("reviewer: Missing. Say who claims the rows.")
-    queue = services().claims.claim(session_id, reviewer, limit, ttl_seconds, request_key())
+    reviewer, where = claimant(body.get("reviewer")), [*where, *body.get("where", ())]
+    queue = services().claims.claim(
+        session_id, reviewer, body["limit"], body["ttl_seconds"], request_key(), where
+    )
     return queue, 201 if queue.items else 200
 
 

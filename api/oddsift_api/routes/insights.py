@@ -9,6 +9,7 @@ from marshmallow import fields, validate
 from oddsift_api.http.blueprint import Blueprint, services
 from oddsift_api.http.fields import PageQuery, about, choice, page_of
 from oddsift_api.routes.items import Scored
+from oddsift_api.routes.where import Described
 from oddsift_api.services.pages import paged
 
 blueprint = Blueprint("insights", __name__, url_prefix="/v1/sessions", description=__doc__)
@@ -38,9 +39,8 @@ class Drift(ma.Schema):
     columns = fields.List(fields.Nested(MovedColumn), required=True)
 
 
-class Rule(ma.Schema):
+class Rule(Described):
     effect = choice(["favoured", "suppressed"], required=True)
-    rule = fields.String(required=True, metadata=about(example="water_temp above 62"))
     text = fields.String(
         required=True, metadata=about(example="water_temp above 62: 6 of 6 were false positives")
     )

@@ -88,6 +88,12 @@ class Item(Row, Scored):
     differing_columns = fields.List(
         fields.String(), required=True, metadata=about("Of several rows: where they differ.")
     )
+    served_for = choice(
+        ["score", "recurrence", "probe"],
+        "A `recurrence` is a judged problem that is back or worse. A `probe` looks somewhere new, "
+        "after a run of false positives without a hit.",
+        required=True,
+    )
     episode = fields.Nested(
         Episode, required=True, allow_none=True, metadata=about("Only for readings over time.")
     )

@@ -8,14 +8,22 @@ from flask import jsonify
 from marshmallow import fields, validate
 from msgspec.structs import asdict
 
-from oddsift_api.http.blueprint import Blueprint, OptionalBody, caller, request_key, services
+from oddsift_api.http.blueprint import (
+    Blueprint,
+    OptionalBody,
+    caller,
+    services,
+    signed_caller,
+)
 from oddsift_api.http.fields import PageQuery, RowId, about, choice, page_of, text
 from oddsift_api.routes.items import STATES, Item
+from oddsift_api.routes.where import WhereQuery
 from oddsift_api.services.review.labelling import Caller
 from oddsift_api.services.sessions.known_labels import MOST_LABELS
 from oddsift_core.review.labels import LABELS
 from oddsift_core.review.log import Source
 from oddsift_core.review.verdicts import Outcome, Verdict
+from oddsift_core.tables.where import Where
 
 blueprint = Blueprint("labels", __name__, url_prefix="/v1/sessions", description=__doc__)
 
@@ -96,6 +104,9 @@ class Label(ma.Schema):
     source = choice(get_args(Source), required=True)
     recorded_at = fields.DateTime(required=True)
     decided_at = fields.DateTime(required=True, allow_none=True)
+    lookalike_of = fields.String(
+        required=True, allow_none=True, metadata=about("If it was given in bulk, with that row.")
+    )
     row_count = fields.Integer(required=True, metadata=about("Rows that it covers.", 1))
     row_ids = fields.List(fields.String(), required=True, metadata=about("The first 100.", ["17"]))
 
@@ -135,12 +146,13 @@ def _verdicts(bodies: list[dict[str, Any]]) -> list[Verdict]:
 
 @blueprint.operation("POST", "/<session_id>/labels", access="review", errors=[409], idempotent=True)
 @blueprint.arguments(NewLabel, example={"row_id": "17", "label": "true_positive"})
+@blueprint.arguments(WhereQuery, location="query", as_kwargs=True)
 @blueprint.response(201, LabelReply, description="Stored and learned.")
 @blueprint.alt_response(200, schema=LabelReply, success=True, description="Nothing to change.")
-def create_label(body: dict[str, Any], session_id: str) -> Any:
+def create_label(body: dict[str, Any], session_id: str, where: Where) -> Any:
     """Label a row, or correct its label, and get the next row"""
     [(outcome, replaced)], progress = services().labelling.record(
-        session_id, _verdicts([body]), Caller(caller(), request_key())
+        session_id, _verdicts([body]), signed_caller(), where
     )
     response = jsonify(
         row_id=body["row_id"],
@@ -158,11 +170,12 @@ def create_label(body: dict[str, Any], session_id: str) -> Any:
     "POST", "/<session_id>/labels/batch", access="review", errors=[409], idempotent=True
 )
 @blueprint.arguments(NewLabels, example={"labels": [{"row_id": "17", "label": "true_positive"}]})
+@blueprint.arguments(WhereQuery, location="query", as_kwargs=True)
 @blueprint.response(200, BatchReply)
-def create_labels(body: dict[str, Any], session_id: str) -> Any:
+def create_labels(body: dict[str, Any], session_id: str, where: Where) -> Any:
     """Label many rows, in order: all of them or none"""
     results, progress = services().labelling.record(
-        session_id, _verdicts(body["labels"]), Caller(caller(), request_key())
+        session_id, _verdicts(body["labels"]), signed_caller(), where
     )
     outcomes = [result.outcome for result in results]
     counts = {outcome: outcomes.count(outcome) for outcome in get_args(Outcome)}
@@ -173,12 +186,11 @@ def create_labels(body: dict[str, Any], session_id: str) -> Any:
 
 @blueprint.operation("POST", "/<session_id>/undo", access="review", errors=[409], idempotent=True)
 @blueprint.arguments(Undo, as_kwargs=True, example={"reviewer": "day-shift"})
+@blueprint.arguments(WhereQuery, location="query", as_kwargs=True)
 @blueprint.response(200, UndoReply)
-def undo_decision(session_id: str, reviewer: str | None = None) -> Any:
+def undo_decision(session_id: str, where: Where, reviewer: str | None = None) -> Any:
     """Take back a reviewer's last decision, whole, and restore what it replaced"""
-    return services().labelling.undo(
-        session_id, reviewer or caller(), Caller(caller(), request_key())
-    )
+    return services().labelling.undo(session_id, reviewer or caller(), signed_caller(), where)
 
 
 @blueprint.operation("GET", "/<session_id>/labels", access="read", errors=[409])

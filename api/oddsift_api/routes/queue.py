@@ -9,7 +9,9 @@ from marshmallow import fields
 from oddsift_api.http.blueprint import Blueprint, caller, services
 from oddsift_api.http.fields import MOST_ITEMS, about, choice, integer
 from oddsift_api.routes.items import STATES, Item
+from oddsift_api.routes.where import WhereQuery
 from oddsift_api.services.review.serving import next_rows
+from oddsift_core.tables.where import Where
 
 blueprint = Blueprint("queue", __name__, url_prefix="/v1/sessions", description=__doc__)
 
@@ -20,7 +22,7 @@ class Queue(ma.Schema):
     items = fields.List(fields.Nested(Item), required=True)
 
 
-class NextQuery(ma.Schema):
+class NextQuery(WhereQuery):
     limit = integer(1, MOST_ITEMS, strict=False, load_default=1)
     reviewer = fields.String(metadata=about("Offer the rows that this reviewer has claimed, too."))
 
@@ -28,7 +30,7 @@ class NextQuery(ma.Schema):
 @blueprint.operation("GET", "/<session_id>/next", access="read", errors=[409])
 @blueprint.arguments(NextQuery, location="query", as_kwargs=True)
 @blueprint.response(200, Queue)
-def get_next(session_id: str, limit: int, reviewer: str | None = None) -> Any:
+def get_next(session_id: str, limit: int, where: Where, reviewer: str | None = None) -> Any:
     """Get the most anomalous rows that have no label"""
     with services().live.open(session_id) as live:
-        return jsonify(next_rows(live, limit, reviewer or caller()))
+        return jsonify(next_rows(live, limit, reviewer or caller(), where))

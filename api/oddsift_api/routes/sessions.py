@@ -1,13 +1,15 @@
 """Sessions: one review of one dataset."""
 
-from typing import Any
+from typing import Any, get_args
 
 import marshmallow as ma
 from marshmallow import fields
 
 from oddsift_api.http.blueprint import Blueprint, located, request_key, services
 from oddsift_api.http.fields import Flag, Number, PageQuery, about, choice, integer, page_of, text
+from oddsift_api.http.guard import require_role
 from oddsift_core.detectors import AUTO, DETECTORS
+from oddsift_core.review.loop import Order
 from oddsift_core.strategies import DEFAULT_STRATEGY, STRATEGIES
 
 blueprint = Blueprint("sessions", __name__, url_prefix="/v1/sessions", description=__doc__)
@@ -33,12 +35,22 @@ def _strategy_options() -> dict[str, Any]:
     }
 
 
-class NewSession(ma.Schema):
+class SessionChange(ma.Schema):
+    name = text(200)
+    order = choice(
+        get_args(Order),
+        "`likeliest`, the default, serves the likeliest anomaly. `varied` serves the likeliest "
+        "of a "
+        "kind that is not yet confirmed.",
+    )
+    budget = integer(1, 2**31, "Stop serving after this many verdicts.", allow_none=True)
+
+
+class NewSession(SessionChange):
     class Meta:
         include = _strategy_options()
 
     dataset_id = fields.String(required=True)
-    name = text(200)
     strategy = choice(STRATEGIES, "How to learn from labels.", load_default=DEFAULT_STRATEGY)
     detector = choice(
         [AUTO, *DETECTORS],
@@ -47,7 +59,6 @@ class NewSession(ma.Schema):
     )
     score_column = fields.String(metadata=about("Your own score, higher for an anomaly."))
     seed = integer(0, 2**32 - 1, "The same data, seed and labels give the same order.")
-    budget = integer(1, 2**31, "Stop serving after this many verdicts.", allow_none=True)
     group_duplicates = Flag(
         load_default=True, metadata=about("Serve identical rows once, under one label.")
     )
@@ -91,6 +102,7 @@ class Session(Build):
     options = fields.Dict(required=True, metadata=about("The strategy's, defaults included."))
     ignore = fields.List(fields.String(), required=True)
     budget = fields.Integer(required=True, allow_none=True)
+    order = choice(get_args(Order), required=True)
     examples = fields.Integer(required=True, metadata=about("Learned from other datasets.", 0))
     version = fields.Integer(required=True, metadata=about("Changes to labels so far.", 11))
     counts = fields.Nested(Counts, required=True)
@@ -124,6 +136,16 @@ def list_sessions(limit: int, offset: int, dataset_id: str | None = None) -> Any
 def get_session(session_id: str) -> Any:
     """Read a session"""
     return services().sessions.get(session_id)
+
+
+@blueprint.operation("PATCH", "/<session_id>", access="review")
+@blueprint.arguments(SessionChange, example={"order": "varied"})
+@blueprint.response(200, Session)
+def change_session(body: dict[str, Any], session_id: str) -> Any:
+    """Switch a session's order or rename it; an admin may also change its budget"""
+    if "budget" in body:
+        require_role("admin")
+    return services().sessions.change(session_id, **body)
 
 
 @blueprint.operation("POST", "/<session_id>/rebuild", access="admin")

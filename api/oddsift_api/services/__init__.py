@@ -7,11 +7,14 @@ from oddsift_api.services.datasets.service import Datasets
 from oddsift_api.services.models.builds import Builds
 from oddsift_api.services.models.service import Models
 from oddsift_api.services.review.claims import Claims
+from oddsift_api.services.review.findings import Findings
 from oddsift_api.services.review.history import History
 from oddsift_api.services.review.insights import Insights
 from oddsift_api.services.review.labelling import Labelling
+from oddsift_api.services.review.lookalikes import Offers
+from oddsift_api.services.review.mutes import Mutes
 from oddsift_api.services.review.results import Results
-from oddsift_api.services.sessions.live import LiveSessions
+from oddsift_api.services.sessions.catching_up import LiveSessions
 from oddsift_api.services.sessions.service import Sessions
 from oddsift_api.services.webhooks import Webhooks
 from oddsift_api.settings import Settings
@@ -40,6 +43,9 @@ class Services:
         self.history = History(self.live)
         self.labelling = Labelling(self.live)
         self.claims = Claims(self.live)
+        self.offers = Offers(self.live)
+        self.findings = Findings(self.live)
+        self.mutes = Mutes(self.live)
         self.insights = Insights(self.live)
         self.results = Results(self.live)
         self.webhooks = Webhooks(self.records, self.live)

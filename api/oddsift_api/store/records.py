@@ -10,8 +10,10 @@ from oddsift_api.store.collection import Collection
 from oddsift_core.model.settings import ModelSettings
 from oddsift_core.review.labels import Label
 from oddsift_core.review.log import Decision
+from oddsift_core.review.loop import Order
 from oddsift_core.storable import ALGORITHM
 from oddsift_core.tables import Layout
+from oddsift_core.tables.where import Clause
 
 Role = Literal["read", "review", "admin"]
 
@@ -69,14 +71,34 @@ class Claim(msgspec.Struct, frozen=True, kw_only=True):
     reviewer: str
     expires_at: datetime
     dataset_rows: int | None = None  # When it was made.
+    offer: str | None = None  # The token of a TicketOffer, all of whose rows it holds.
     request_key: str | None = None
     request_digest: str = ""
+
+
+class Mute(msgspec.Struct, frozen=True, kw_only=True):
+    id: str
+    where: list[Clause]
+    until: datetime | None
+    note: str | None
+    created_at: datetime
+    created_by: str | None
+
+
+class TicketOffer(msgspec.Struct, frozen=True, kw_only=True):
+    """Look-alikes that one ticket stands for."""
+
+    token: str
+    like: int
+    cases: bytes  # A row of each, from `pack_rows`.
+    total: int  # With the rows that those cover.
+    dataset_rows: int
 
 
 class Heard(msgspec.Struct, frozen=True, kw_only=True):
     """What a ticket last said of a row, by which a change is told from a mere repeat."""
 
-    row: int
+    row: int | str  # Or an offer's token.
     ticket: str | None
     label: Label | None
     at: datetime | None
@@ -89,6 +111,7 @@ class Entry(Decision, frozen=True, omit_defaults=True, kw_only=True):
     request_keys: tuple[str, ...] = ()  # By which a repeat is recognised.
     request_digest: str = ""
     heard: Heard | None = None
+    offer: TicketOffer | None = None
 
     @classmethod
     def of(cls, decision: Decision, **request: Any) -> Self:
@@ -127,6 +150,8 @@ class SessionInfo(msgspec.Struct, frozen=True, kw_only=True):
     weights_model: str = ""  # and on which model.
     counts: dict[str, int] = {}
     claims: list[Claim] = []
+    mutes: list[Mute] = []
+    order: Order = "likeliest"
     examples: int = 0  # Labelled rows of other datasets, in its `examples` and `answers` blobs.
 
     @property

@@ -46,21 +46,25 @@ class Run:
         return dict(zip(FIGURES, map(float, values), strict=True))
 
 
-def read_labelled(
-    source: IO[bytes], truth: str, positive: Sequence[str] = (), options: ReadOptions | None = None
-) -> tuple[Table, NDArray[np.bool_]]:
-    """Return the table without its truth column, and which rows are anomalies."""
+def read_without(
+    source: IO[bytes], names: list[str], options: ReadOptions | None = None
+) -> tuple[Table, list[pl.Series]]:
+    """Return the table without these columns, so that no model sees them, and the columns."""
     options = options or ReadOptions()
-    hidden = replace(options, ignore=[*options.ignore, truth], text=[*options.text, truth])
+    hidden = replace(options, ignore=[*options.ignore, *names], text=[*options.text, *names])
     table = read_table(source, hidden)
-    labels = labels_in(table.frame[truth], positive)
+    columns = [column for column in table.layout.columns if column.name not in names]
+    rest = Table(table.frame.drop(set(names)), replace(table.layout, columns=columns))
+    return rest, [table.frame[name] for name in names]
+
+
+def anomalies_in(column: pl.Series, positive: Sequence[str] = ()) -> NDArray[np.bool_]:
+    labels, truth = labels_in(column, positive), column.name
     if None in labels:
         raise InvalidInputError(f"Column {truth!r} is empty in row {labels.index(None) + 1}.")
     if "true_positive" not in labels:
         raise InvalidInputError(f"Column {truth!r} marks no row as an anomaly.")
-    columns = [column for column in table.layout.columns if column.name != truth]
-    unlabelled = Table(table.frame.drop(truth), replace(table.layout, columns=columns))
-    return unlabelled, np.array(labels) == "true_positive"
+    return np.array([label == "true_positive" for label in labels])
 
 
 def simulate(table: Table, truth: NDArray[np.bool_], settings: ModelSettings, budget: int) -> Run:

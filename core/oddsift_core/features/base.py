@@ -13,6 +13,7 @@ from oddsift_core.features.columns import Columns
 from oddsift_core.features.source import Source
 from oddsift_core.numeric.jit import Doubles, Flags
 from oddsift_core.storable import storable
+from oddsift_core.tables.where import Clause
 from oddsift_core.wording import rounded_beside, shown
 
 SAMPLE_ROWS = 50_000
@@ -61,6 +62,7 @@ class Condition:
     column: str
     text: str
     holds: Flags  # Per row.
+    where: tuple[Clause, ...] = ()  # The same as a filter, if it can be written as one.
 
 
 class Encoder:

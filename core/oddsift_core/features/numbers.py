@@ -23,6 +23,7 @@ from oddsift_core.numeric.parallel import chunks, side_by_side
 from oddsift_core.numeric.robust import softened
 from oddsift_core.numeric.sampling import sample_rows
 from oddsift_core.storable import storable
+from oddsift_core.tables.where import Clause
 
 _KNEE = 30.0  # In usual extremes. One wild value must not squash all the others together.
 _HEAVY_TAIL = 12.0  # The 99th percentile over the median.
@@ -112,7 +113,10 @@ class Numbers(Encoder):
 
     def conditions(self, feature: Feature, values: Doubles) -> Iterator[Condition]:
         if feature.name == "gap":
-            yield Condition(feature.column, f"{feature.column} empty", values > ODD_SURPRISE)
+            name = feature.column
+            yield Condition(
+                name, f"{name} empty", values > ODD_SURPRISE, (Clause(name, "eq", None),)
+            )
 
     def axes(self, columns: Columns) -> dict[str, NDArray[Any]]:
         return dict(zip(self.names, columns.numbers.T, strict=True))

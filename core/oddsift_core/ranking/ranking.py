@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any, Self, cast
 
 import numpy as np
@@ -13,7 +13,7 @@ from oddsift_core.model.model import Batch, Model, Progress, fit_model
 from oddsift_core.model.settings import ModelSettings
 from oddsift_core.numeric.jit import Doubles, Flags, Floats, Indices, Keys, Regions
 from oddsift_core.ranking.cases import Cases
-from oddsift_core.ranking.search import Index, best_first
+from oddsift_core.ranking.search import Index, Priority, best_first
 from oddsift_core.series.episodes import episodes
 from oddsift_core.series.timeline import Timeline
 from oddsift_core.storable import storable
@@ -109,11 +109,29 @@ class Ranking:
         """Return the ranking of the fitted rows followed by these."""
         return replace(self, parts=[self.parts[0], Part.of(self.model, batch, self.parts[0])])
 
+    def restricted_to(self, leaders: Flags) -> "Ranking":
+        """Return the ranking whose search sees only the cases of these leaders."""
+        parts = [
+            replace(
+                part,
+                index=part.index.restricted_to(leaders[part.span]),
+                novel=part.novel[leaders[part.span][part.novel]],
+            )
+            for part in self.parts
+        ]
+        return replace(self, parts=parts)
+
+    @cached_property
+    def leaders(self) -> Indices:
+        """Those that the search sees, in the rows' order."""
+        own = [np.append(part.index.rows, part.novel) + part.first_row for part in self.parts]
+        return np.sort(np.concatenate(own))
+
     def __len__(self) -> int:
         return int(self.parts[-1].span.stop)
 
     def top(
-        self, scorer: Scorer, lift: Callable[[Novelty], Doubles], closed: Flags, limit: int
+        self, scorer: Priority, lift: Callable[[Novelty], Doubles], closed: Flags, limit: int
     ) -> tuple[Indices, Doubles]:
         """Return the best leaders that are not closed, and their scores."""
         found_rows, found_scores = [], []

@@ -5,7 +5,7 @@ the rows that were oddest to begin with, and in the cells whose first rows now s
 The result depends only on the model, the weights and the labels, so all workers agree.
 """
 
-from typing import Self
+from typing import Protocol, Self
 
 import numpy as np
 
@@ -18,6 +18,10 @@ _GOLDEN_RATIO = 0.6180339887
 _ODDEST = 2_048
 # Each round scores the first open rows of the cells that did best in the round before.
 _ROUNDS = [(4_096, 2, 8_192), (1_536, 8, 12_288), (1_536, 512, 14_336)]  # Cells, rows each, in all.
+
+
+class Priority(Protocol):
+    def scores(self, encoded: Encoded, rows: Indices | None = None) -> Doubles: ...
 
 
 @storable
@@ -40,7 +44,14 @@ class Index:
         turns = np.minimum(ranks, (0.5 + ranks * _GOLDEN_RATIO) % 1 * counts + 0.5)
         return cls(rows, by_cell[np.argsort(2 * starts + turns, kind="stable")], offsets)
 
-    def search(self, scorer: Scorer, encoded: Encoded, closed: Flags) -> tuple[Indices, Doubles]:
+    def restricted_to(self, allowed: Flags) -> "Index":
+        rows = self.rows[allowed[self.rows]]
+        if len(rows) <= FULL_SCAN:
+            return Index(np.sort(rows), rows[:0], offsets_of([]))
+        is_kept = allowed[self.by_cell]
+        return Index(rows, self.by_cell[is_kept], offsets_of(is_kept)[self.cell_offsets])
+
+    def search(self, scorer: Priority, encoded: Encoded, closed: Flags) -> tuple[Indices, Doubles]:
         """Return open rows among which the best very likely are, with their scores."""
         whole, one = offsets_of([len(self.rows)]), np.zeros(1, np.int32)
         if not len(self.by_cell):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from oddsift_core.features import FeatureMap
 from oddsift_core.features.base import Condition
 from oddsift_core.features.columns import Columns
 from oddsift_core.numeric.jit import Doubles, Flags
+from oddsift_core.tables.where import Clause
 from oddsift_core.wording import shown
 
 _MOST_NUMBERS = 60
@@ -24,15 +26,19 @@ class Conditions:
         axes = [axis for each in feature_map.encoders for axis in each.axes(columns).items()]
         self._labels = {name: values for name, values in axes if values.dtype == object}
         self._numbers = {name: values for name, values in axes if values.dtype != object}
+        self._columns = set(frame.columns)
         self._derived = list(_derived(feature_map, frame))
 
     def describing(self, rows: Flags) -> Iterator[Condition]:
         yield from self._derived
         for name, labels in self._labels.items():
             for label in list(dict.fromkeys(labels[rows]))[:20]:
-                yield Condition(name, f"{name} is {shown(label)}", labels == label)
+                yield Condition(
+                    name, f"{name} is {shown(label)}", labels == label, (Clause(name, "eq", label),)
+                )
         for name in self._telling_numbers(rows):
-            yield from _ranges(name, self._numbers[name], rows)
+            for condition in _ranges(name, self._numbers[name], rows):
+                yield condition if name in self._columns else replace(condition, where=())
 
     def _telling_numbers(self, rows: Flags) -> list[str]:
         def share_outside(name: str) -> float:
@@ -63,19 +69,27 @@ def _ranges(name: str, values: Doubles, rows: Flags) -> Iterator[Condition]:
     step = 10.0 ** math.floor(math.log10(spread / 3) if spread > 1e-300 else -300)
     if is_whole := bool((present % 1 == 0).all()):
         step = max(step, 1.0)
-    for share in (0, 0.25, 0.5):
+    for share in (0, 0.08, 0.25, 0.5):
         skipped = int(share * len(own))
         # Round bounds read better, and claim no more precision than a few labels give.
         floor = _rounded(np.ceil(own[skipped] / step - 1) * step)
         ceiling = _rounded(np.floor(own[-1 - skipped] / step + 1) * step)
-        yield Condition(name, f"{name} above {_exact(floor)}", values > floor)
-        yield Condition(name, f"{name} below {_exact(ceiling)}", values < ceiling)
+        yield Condition(
+            name, f"{name} above {_exact(floor)}", values > floor, (Clause(name, "gt", floor),)
+        )
+        yield Condition(
+            name,
+            f"{name} below {_exact(ceiling)}",
+            values < ceiling,
+            (Clause(name, "lt", ceiling),),
+        )
         if is_whole and step == 1:
             floor, ceiling = floor + 1, ceiling - 1
         within = (
             f"{_exact(floor)} to {_exact(ceiling)}" if floor < ceiling else f"is {_exact(floor)}"
         )
-        yield Condition(name, f"{name} {within}", (floor <= values) & (values <= ceiling))
+        between = (Clause(name, "ge", floor), Clause(name, "le", ceiling))
+        yield Condition(name, f"{name} {within}", (floor <= values) & (values <= ceiling), between)
 
 
 def _rounded(bound: Any) -> float:

@@ -8,10 +8,11 @@ import numpy as np
 import polars as pl
 
 from oddsift_core.features.novelty import Novelty
-from oddsift_core.numeric.jit import Doubles, Indices, Matrix, Regions, kernel
+from oddsift_core.numeric.jit import Doubles, Indices, Matrix
 from oddsift_core.reasons.sentences import Reason
+from oddsift_core.regions.likeness import likeness
 from oddsift_core.review import Review
-from oddsift_core.review.labels import ANSWERS, Label
+from oddsift_core.review.labels import Label
 from oddsift_core.strategies.scoring import Encoded
 
 MOST_SIMILAR = 3
@@ -74,15 +75,15 @@ def score_parts(
 
 
 def _similar(review: Review, encoded: Encoded) -> list[list[SimilarRow]]:
-    """Similarity is the share of partitions in which two rows lie in the same region."""
+    """Look among the latest rows that were judged one by one."""
     recent = islice(reversed(review.ledger.in_force.values()), RECENT_LABELS)
-    events = [event for event in recent if event.label in ANSWERS]
+    events = [event for event in recent if event.teaches]
     if not (events and encoded.regions.shape[1]):
         return [[] for _ in range(len(encoded))]
     theirs = review.ranking.regions(np.array([event.row for event in events], np.int32))
     found = []
     for own in encoded.regions:
-        shares = _shared_regions(theirs, own[None])
+        shares = likeness(own[None], theirs)[0]
         best = np.argsort(-shares, kind="stable")[:MOST_SIMILAR].tolist()
         found.append(
             [
@@ -92,14 +93,3 @@ def _similar(review: Review, encoded: Encoded) -> list[list[SimilarRow]]:
             ]
         )
     return found
-
-
-@kernel
-def _shared_regions(theirs: Regions, own: Regions) -> Doubles:
-    shares = np.empty(len(theirs))
-    for row in range(len(theirs)):
-        same = np.int32(0)
-        for partition in range(own.shape[1]):
-            same = np.int32(same + (theirs[row, partition] == own[0, partition]))
-        shares[row] = same / own.shape[1]
-    return shares

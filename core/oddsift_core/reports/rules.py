@@ -1,5 +1,6 @@
-"""What a session has learned, as short rules with the labels behind them."""
+"""Short rules that describe some rows: what a session has learned, a finding, or an offer."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,16 +12,22 @@ from oddsift_core.features import FeatureMap
 from oddsift_core.features.base import Condition
 from oddsift_core.numeric.jit import Doubles, Flags
 from oddsift_core.reports.conditions import Conditions
+from oddsift_core.tables.where import Clause
 
 _MOST_RULES = 4
 _MOST_CONDITIONS = 3
 _UNLABELLED_WEIGHT = 200  # All unlabelled rows together count as so many labels against a rule.
 _LEAST_GAIN = 0.7  # In nats per covered label.
+_DESCRIBES = 0.8  # The share of some rows that a rule must hold for, to describe them.
 
 
-class Rule(msgspec.Struct, frozen=True, kw_only=True):
-    effect: Literal["favoured", "suppressed"]
+class Description(msgspec.Struct, frozen=True, kw_only=True):
     rule: str
+    where: list[Clause] | None  # The same for a filter or a mute, if it can be written as one.
+
+
+class Rule(Description, frozen=True, kw_only=True):
+    effect: Literal["favoured", "suppressed"]
     text: str
     true_positives: int
     false_positives: int
@@ -57,14 +64,15 @@ def learned_rules(feature_map: FeatureMap, rows: Labelled) -> list[Rule]:
             agree, count = int((holds & own).sum()), int(holds[:labelled].sum())
             moved = sign * rows.feedback[holds[:labelled]].mean()
             if moved > 0 and 2 * agree > count and (agree > 1 or len(parts) == 1):
-                rule = " and ".join(part.text for part in parts)
+                described = _description(parts)
                 verdict = "true positive" if sign > 0 else "false positive"
                 outcome = f"was a {verdict}" if count == 1 else f"were {verdict}s"
                 rules.append(
                     Rule(
                         effect="favoured" if sign > 0 else "suppressed",
-                        rule=rule,
-                        text=f"{rule}: {agree} of {count} {outcome}",
+                        rule=described.rule,
+                        where=described.where,
+                        text=f"{described.rule}: {agree} of {count} {outcome}",
                         true_positives=int((holds & hits).sum()),
                         false_positives=int((holds & misses).sum()),
                         share_of_rows=float(holds[labelled:].mean()),
@@ -73,14 +81,39 @@ def learned_rules(feature_map: FeatureMap, rows: Labelled) -> list[Rule]:
     return rules
 
 
-def _grow(conditions: Conditions, wanted: Flags, against: Doubles) -> list[Condition]:
-    """Add the condition with the most information gain, as FOIL does, while one is worth it."""
+def describe(
+    feature_map: FeatureMap, groups: list[pl.DataFrame], others: pl.DataFrame
+) -> list[Description]:
+    """Give each group of rows a rule that holds for most of them, and for few of the others."""
+    frame = pl.concat([*groups, others], how="vertical_relaxed")
+    owners = np.repeat(np.arange(len(groups) + 1), [each.height for each in (*groups, others)])
+    conditions, descriptions = Conditions(feature_map, frame), []
+    for number, group in enumerate(groups):
+        against = (owners == len(groups)) * (50 * group.height / max(others.height, 1))
+        parts = _grow(conditions, owners == number, against, least=_DESCRIBES * group.height)
+        descriptions.append(_description(parts))
+    return descriptions
+
+
+def _description(parts: list[Condition]) -> Description:
+    is_plain = parts and all(part.where for part in parts)
+    return Description(
+        rule=" and ".join(part.text for part in parts) or "alike in many columns together",
+        where=[clause for part in parts for clause in part.where] if is_plain else None,
+    )
+
+
+def _grow(
+    conditions: Conditions, wanted: Flags, against: Doubles, least: float = 0
+) -> list[Condition]:
+    """Add the condition with the most information gain while one is worth it. The rule goes on
+    holding for at `least` so many wanted rows."""
     parts: list[Condition] = []
     holds = np.ones(len(wanted), bool)
 
     def purity(rows: Flags) -> tuple[int, float]:
-        kept = int((rows & wanted).sum())
-        return kept, float(np.log((kept + 0.01) / (kept + against[rows].sum() + 0.5)))
+        kept = int(np.count_nonzero(rows & wanted))
+        return kept, math.log((kept + 0.01) / (kept + against @ rows + 0.5))
 
     while len(parts) < _MOST_CONDITIONS:
         before = purity(holds)[1]
@@ -88,13 +121,15 @@ def _grow(conditions: Conditions, wanted: Flags, against: Doubles) -> list[Condi
         for condition in conditions.describing(holds & wanted):
             kept, after = purity(holds & condition.holds)
             is_new = all(condition.column != part.column for part in parts)
-            # A later condition must win by a margin, so that the plainer wording stays.
+            # A later condition must win by a margin, as must one that no filter can express.
+            gain = kept * (after - before) * (1 if condition.where else 0.85)
             if (
                 is_new
+                and kept >= least
                 and after - before > _LEAST_GAIN
-                and kept * (after - before) > 1.05 * best_gain
+                and gain > 1.05 * best_gain
             ):
-                best, best_gain = condition, kept * (after - before)
+                best, best_gain = condition, gain
         if best is None:
             break
         parts.append(best)

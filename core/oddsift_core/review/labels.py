@@ -34,6 +34,10 @@ def label_for(word: object) -> Label:
     )
 
 
+def means_normal(word: str) -> bool:
+    return _LABEL_OF.get(_comparable(word)) == "false_positive"
+
+
 def labels_in(column: pl.Series, positive: Sequence[str] = ()) -> list[Label | None]:
     """Read a column of known labels. With `positive`, every other value is a false positive."""
     words = column.cast(pl.String)

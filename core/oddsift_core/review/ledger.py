@@ -7,8 +7,10 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
-from oddsift_core.review.labels import ANSWERS, Label
+from oddsift_core.review.labels import Label
 from oddsift_core.review.log import Decision, Event
+
+_BY_HAND = ("api", "lookalike")
 
 
 class Ledger:
@@ -29,7 +31,7 @@ class Ledger:
 
     def apply(self, decision: Decision) -> None:
         if decision.undoes is None:
-            for reviewer in {each.reviewer for each in decision.events if each.source == "api"}:
+            for reviewer in {each.reviewer for each in decision.events if each.source in _BY_HAND}:
                 self._undoable[reviewer].append(len(self.decisions))
         else:
             self._undoable[decision.undone_by].remove(decision.undoes)
@@ -73,7 +75,7 @@ class Ledger:
         return counts
 
     def lessons(self) -> list[Event]:
-        return [event for event in self.in_force.values() if event.label in ANSWERS]
+        return [event for event in self.in_force.values() if event.teaches]
 
     def lessons_after(self, events: Sequence[Event]) -> tuple[list[Event], bool]:
         """Return what `events` would add to the lessons, or all lessons and True if they
@@ -81,10 +83,14 @@ class Ledger:
         fresh = []
         for event in events:
             earlier = self.in_force.get(event.row)
-            if earlier and earlier.label in ANSWERS:
-                changes_the_past = (earlier.label, earlier.place) != (event.label, event.place)
+            if earlier and earlier.teaches:
+                changes_the_past = (earlier.label, earlier.place, True) != (
+                    event.label,
+                    event.place,
+                    event.teaches,
+                )
             else:
-                changes_the_past = event.label in ANSWERS and event.place < self.version
+                changes_the_past = event.teaches and event.place < self.version
                 fresh.append(event)
             if changes_the_past:
                 return _lessons_of([*self.in_force.values(), *events]), True
@@ -118,4 +124,4 @@ def _by_place(events: Iterable[Event]) -> list[Event]:
 
 def _lessons_of(events: Sequence[Event]) -> list[Event]:
     latest = {event.row: event for event in events}
-    return _by_place(event for event in latest.values() if event.label in ANSWERS)
+    return _by_place(event for event in latest.values() if event.teaches)

@@ -10,7 +10,7 @@ import numpy as np
 from oddsift_core.numeric.jit import Indices
 from oddsift_core.review.labels import ANSWERS, Label
 
-Source = Literal["api", "prior", "webhook"]
+Source = Literal["api", "prior", "webhook", "lookalike"]
 
 
 class Event(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True, gc=False):
@@ -22,6 +22,7 @@ class Event(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True, gc=Fa
     others: bytes = b""  # The other rows that it covers, from `pack_rows`.
     place: int = 0  # In the order of teaching. A correction keeps the place of what it corrects.
     dataset_rows: int = 0  # Rows from this position on were not there to see.
+    like: int | None = None  # For a label given in bulk, the row whose look-alike this is.
     reviewer: str | None = None
     note: str | None = None
     reference: str | None = None
@@ -35,8 +36,13 @@ class Event(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True, gc=Fa
         return [self.row, *unpack_rows(self.others).tolist()] if self.others else [self.row]
 
     @property
+    def teaches(self) -> bool:
+        """Look-alikes were chosen by the model, so they are no news to it."""
+        return self.label in ANSWERS and self.like is None
+
+    @property
     def is_review(self) -> bool:
-        return self.label in ANSWERS and self.source != "prior"
+        return self.teaches and self.source != "prior"
 
 
 class Decision(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):

@@ -10,8 +10,10 @@ import numpy as np
 
 from oddsift_core.numeric.jit import Flags, Indices
 from oddsift_core.ranking import Ranking
+from oddsift_core.review.labels import ANSWERS
 from oddsift_core.review.ledger import Ledger
 from oddsift_core.review.log import Event
+from oddsift_core.review.scope import Scope
 
 CLEARLY_WORSE = 1.5  # Times the severity.
 
@@ -20,15 +22,51 @@ class OpenCases:
     def __init__(self, ranking: Ranking, ledger: Ledger, first_file_rows: int) -> None:
         self._ranking, self._ledger, self._first_file_rows = ranking, ledger, first_file_rows
         self.is_labelled = np.zeros(len(ranking), bool)
+        self.answers = np.zeros(len(ranking), np.int8)  # 1 if confirmed, and -1 if dismissed.
         self.closed: Flags = np.zeros(len(ranking), bool)  # Leaders that the search must pass over.
         self.stand_ins: dict[int, int] = {}  # For such a leader, the row to serve in its place.
         self._worse: dict[int, int] = {}  # The same, for episodes that outgrew their verdict.
-        self.refresh([*ledger.latest, *ranking.continued_episodes().tolist()])
+        self._back: Indices | None = None
+        self._refresh([*ledger.latest, *ranking.continued_episodes().tolist()])
 
-    def refresh(self, changed_rows: list[int]) -> None:
-        """Take in the ledger's labels on these rows."""
-        rows = np.array(changed_rows, np.int32)
-        self.is_labelled[rows] = [bool(self._ledger.label_of(row)) for row in changed_rows]
+    def take_in(self, events: Sequence[Event], *, is_all_new: bool) -> None:
+        """Follow events that the ledger has applied. `is_all_new` says that they replaced none."""
+        stand_ins = len(self.stand_ins)
+        self._refresh([row for event in events for row in event.rows])
+        # A first verdict that saw every row brings nothing back, so most labels skip the search.
+        saw_all = all(event.dataset_rows == len(self._ranking) for event in events)
+        is_quiet = self._back is not None and not len(self._back)
+        if not (is_all_new and saw_all and is_quiet and stand_ins == len(self.stand_ins)):
+            self._back = None
+
+    def remaining(self, scope: Scope | None = None) -> int:
+        leaders = (scope.ranking if scope else self._ranking).leaders
+        return int(self.is_open(leaders).sum())
+
+    def is_open(self, leaders: Indices) -> Flags:
+        is_open = ~self.closed[leaders]
+        return is_open | np.isin(leaders, list(self.stand_ins)) if self.stand_ins else is_open
+
+    def available(self, rows: Indices, held: Indices, scope: Scope | None) -> Indices:
+        """Keep the rows whose cases are not held, and have an open row within the scope."""
+        if not len(rows):
+            return rows
+        rows = rows[~np.isin(self._ranking.leaders_of(rows), held)]
+        if scope is None:
+            return rows
+        return rows[[len(self._open_within(row, scope)) > 0 for row in rows.tolist()]]
+
+    def _open_within(self, row: int, scope: Scope) -> Indices:
+        members = self._ranking.members(row)
+        return np.extract(scope.allowed[members] & ~self.is_labelled[members], members)
+
+    def _refresh(self, changed_rows: list[int]) -> None:
+        rows, labels = (
+            np.array(changed_rows, np.int32),
+            list(map(self._ledger.label_of, changed_rows)),
+        )
+        self.is_labelled[rows] = list(map(bool, labels))
+        self.answers[rows] = [ANSWERS.get(label, 0) for label in labels]
         leaders = np.unique(self._ranking.leaders_of(rows))
         self.closed[leaders] = self.is_labelled[leaders]
         for leader in leaders[self._ranking.case_sizes(leaders) > 1].tolist():
@@ -43,11 +81,18 @@ class OpenCases:
                 if row is not None and has_verdict and self._ranking.is_series:
                     self._worse[leader] = row
 
-    def row_for(self, row: int) -> int:
-        """Return the row by which an open case is served."""
-        if self._ranking.is_series or len(self._ranking) == self._first_file_rows:
-            return row
-        return self._row_to_serve(self._ranking.members(row)) or row
+    def rows_to_serve(self, leaders: Indices, scope: Scope | None = None) -> Indices:
+        """Return the row by which each of these open cases is served."""
+        rows = leaders.copy()
+        if scope is None and not self.stand_ins and len(self._ranking) == self._first_file_rows:
+            return rows
+        for number in np.flatnonzero(self._ranking.case_sizes(leaders) > 1).tolist():
+            leader = int(leaders[number])
+            row = self._row_to_serve(self._ranking.members(leader))
+            if scope and not scope.allowed[row]:
+                row = self._row_to_serve(self._open_within(leader, scope))
+            rows[number] = leader if row is None else row
+        return rows
 
     def grouped_with(self, rows: Indices) -> dict[int, Indices]:
         """For those rows that are not alone, return the others that their verdict would cover."""
@@ -74,7 +119,11 @@ class OpenCases:
     def urgent(self) -> Indices:
         """Return the rows to serve first: confirmed problems that have come back since their
         verdict, and incidents that are clearly worse than the one that was judged."""
-        return np.union1d(self._come_back(), list(self._worse.values())).astype(np.int32)
+        if self._back is None:
+            self._back = self._come_back()
+        if not self._worse:
+            return self._back
+        return np.union1d(self._back, list(self._worse.values())).astype(np.int32)
 
     def peaks(self, events: Sequence[Event]) -> Indices:
         """Return the row that best shows what each label was about."""
@@ -89,7 +138,8 @@ class OpenCases:
         ranking = self._ranking
         if len(ranking) == self._first_file_rows:
             return np.empty(0, np.int32)
-        events = sorted(self._ledger.lessons(), key=lambda event: event.dataset_rows)
+        events = [event for event in self._ledger.in_force.values() if event.label in ANSWERS]
+        events.sort(key=lambda event: event.dataset_rows)
         peaks = self.peaks(events)
         # The latest verdict on each kind of problem decides.
         latest = dict(zip(ranking.kinds(peaks).tolist(), range(len(events)), strict=True))

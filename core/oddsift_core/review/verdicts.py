@@ -26,6 +26,7 @@ class Verdict(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     reference: str | None = None
     decided_at: datetime | None = None
     source: Source = "api"
+    like: int | None = None  # In bulk: the row whose look-alike this is.
     expected: Label | UnsetType | None = UNSET  # Any other label on the row is a conflict.
     only_replaces: Label | None = None  # If the row has any other label, that one stays.
     seen_rows: int | None = None  # The dataset's size when the row was looked at, if it has grown.
@@ -80,7 +81,9 @@ class Plan:
         is_confirmed = is_second_opinion or decided_at not in (None, decided_before)
         if is_change or is_annotated or is_confirmed:
             decides = is_change and (verdict.label in ANSWERS or label_before in ANSWERS)
-            keeps_place = earlier and (label_before in ANSWERS or not is_change)
+            like = earlier.like if earlier and not is_change else verdict.like
+            is_as_before = earlier and (earlier.like is None) == (like is None)
+            keeps_place = is_as_before and (label_before in ANSWERS or not is_change)
             covered = earlier or self._newly_covered(verdict, row)
             event = Event(
                 row=covered.row,
@@ -89,6 +92,7 @@ class Plan:
                 dataset_rows=covered.dataset_rows,
                 place=covered.place if keeps_place else self._ledger.version + len(self.events),
                 label=verdict.label,
+                like=like,
                 reviewer=verdict.reviewer,
                 note=note,
                 reference=reference,

@@ -39,6 +39,7 @@ class Strategy(Protocol):
 
     OPTIONS: ClassVar[Mapping[str, Option]] = {}
     DETECTORS: ClassVar[tuple[str, ...]] = ()  # Those that it can start from, if not all.
+    GIVES_PROBITS: ClassVar[bool] = False  # Whether a score of 0 means an even chance.
 
     @classmethod
     def fit(
@@ -58,3 +59,11 @@ class Strategy(Protocol):
         """
 
     def scorer(self, weights: Weights) -> Scorer: ...
+
+    def exploring(self, scorer: Scorer) -> Scorer:
+        """Return the scorer by which to look for a new kind of anomaly."""
+        return scorer
+
+    def probes(self) -> Indices:
+        """Return fitted rows to try, in order, if the best ones are all false positives."""
+        return np.empty(0, np.int32)

@@ -2,7 +2,7 @@ import polars as pl
 
 from oddsift_api.settings import Settings
 from tests.support.commands import run
-from tests.support.tables import cloud, shifted
+from tests.support.tables import cloud, shifted, with_kinds
 
 
 def review(file, keys):
@@ -25,3 +25,18 @@ def test_a_changed_file_does_not_replace_the_earlier_labels(tmp_path):
         cloud(seed=seed).write_csv(tmp_path / "pumps.csv")
         review(tmp_path / "pumps.csv", keys)
     assert sorted(pl.read_csv(path).height for path in tmp_path.glob("*-labels*")) == [2, 3]
+
+
+def test_a_settles_the_lookalikes_after_their_checks(tmp_path):
+    with_kinds(sizes=[30])[0].write_csv(file := tmp_path / "pumps.csv")
+    assert "look-alikes: true positive" in review(file, "tattaq")
+    assert pl.read_csv(tmp_path / "pumps-labels.csv")["lookalike_of"].count() > 10
+
+
+def test_m_mutes_a_value_and_u_takes_that_back(tmp_path):
+    shifted(cloud(), "x0", [5], 9).write_csv(file := tmp_path / "pumps.csv")
+    before, _, after = review(file, "mx0\nuq").partition("Muted 1 row")
+    assert "Row 6" in before and "Took back the mute" in after
+    assert "Row 6" in review(file, "q")
+    review(file, "mx0\nq")
+    assert "Row 6" not in review(file, "q")

@@ -6,9 +6,10 @@ import pytest
 from click.testing import CliRunner
 
 from oddsift_api.cli import main
+from oddsift_core.evaluation.kinds import NORMAL, KindsRun, kind_figures
 from oddsift_core.evaluation.metrics import effort_curve
 from oddsift_core.evaluation.simulation import Run
-from tests.support.tables import cloud
+from tests.support.tables import cloud, with_kinds
 
 
 def test_the_figures_on_a_worked_example():
@@ -66,3 +67,21 @@ def test_a_mistake_is_named(tmp_path, truth, options, cause):
     result = simulate(tmp_path, truth, *options)
     assert result.exit_code in (1, 2)
     assert cause in result.output
+
+
+def test_the_figures_of_kinds_on_a_worked_example():
+    run = KindsRun(np.array([7, 7, 7, NORMAL, 9, 9]), shown=[0, 3, 0, 4], in_bulk=[1, 3])
+    assert kind_figures([run]) == pytest.approx(
+        {"variety": (1 + 1 + 1 + 2) / (1 + 2 + 2 + 2), "coverage": 3 / 5, "bulk_precision": 1 / 2}
+    )
+
+
+def test_it_reports_variety_and_coverage_by_kind(tmp_path):
+    frame, kinds = with_kinds()
+    frame.with_columns(kind=pl.Series(kinds.tolist())).write_csv(file := tmp_path / "history.csv")
+    arguments = [file, "--kinds", "kind", "--seeds", 1, "--budget", 30]
+    arguments += ["--output", output := tmp_path / "out.json"]
+    result = CliRunner().invoke(main, ["simulate", *map(str, arguments)])
+    assert result.exit_code == 0, result.output
+    figures = {each["strategy"]: each for each in json.loads(output.read_text())}["adaptive"]
+    assert figures["coverage"] > 0.8 and f"{figures['variety']:.3f}" in result.output

@@ -13,15 +13,17 @@ import polars as pl
 from oddsift_api.errors import NotFoundError
 from oddsift_api.services.cache import Cache
 from oddsift_api.services.datasets.id_index import IdIndex
+from oddsift_api.services.idempotency import digest_of
 from oddsift_api.store.base import new_token
 from oddsift_api.store.collection import Collection, Cursor
 from oddsift_api.store.records import DatasetInfo, Segment, now
 from oddsift_core.errors import InvalidInputError
-from oddsift_core.numeric.jit import Indices
+from oddsift_core.numeric.jit import Flags, Indices
 from oddsift_core.numeric.parallel import chunks, side_by_side
 from oddsift_core.numeric.sampling import sample_rows
 from oddsift_core.tables import Table
 from oddsift_core.tables.row_ids import numbered, position_of, row_ids
+from oddsift_core.tables.where import Where, matcher
 
 SAMPLE_ROWS = 2_000
 _BLOCK_CELLS = 2**17  # Small enough that a cold worker loads one in about a millisecond.
@@ -97,6 +99,22 @@ class DatasetView:
             return (rows, frame), int(frame.estimated_size())
 
         return self._cache.load((self._segment_of(of_first - 1).token, "sample", of_first), load)
+
+    def matching(self, where: Where) -> Flags:
+        """Test every row. The answer is kept, and only appended rows are tested later."""
+        test = matcher(where, self.info.layout)
+        key, last = (self.segments[0].token, "where", digest_of(where)), self.segments[-1]
+        token, known = self._cache.get(key) or ("", np.empty(0, bool))
+        if len(known) > self.info.rows or (
+            len(known) and self._segment_of(len(known) - 1).token != token
+        ):
+            known = known[:0]
+        if len(known) < self.info.rows:
+            names = list({clause.column for clause in where})
+            frame = self.table(range(len(known), self.info.rows), names).frame
+            known = np.append(known, frame.select(test).to_series().to_numpy())
+            self._cache.put(key, (last.token, known), len(known))
+        return np.asarray(known)
 
     def take(self, rows: Sequence[int]) -> pl.DataFrame:
         """Return these rows, in this order."""

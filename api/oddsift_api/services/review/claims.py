@@ -8,10 +8,11 @@ from oddsift_api.errors import NotFoundError
 from oddsift_api.services.idempotency import digest_of, require_same_request
 from oddsift_api.services.review.items import items_for
 from oddsift_api.services.review.serving import Queue, State, best_rows
-from oddsift_api.services.sessions.live import LiveSessions
+from oddsift_api.services.sessions.catching_up import LiveSessions
 from oddsift_api.store.collection import attempts
 from oddsift_api.store.records import Claim, now
 from oddsift_core.errors import ConflictError
+from oddsift_core.tables.where import Where
 
 MOST_CLAIMS = 2_000  # They travel with every label, so they must stay small.
 
@@ -24,6 +25,7 @@ class HeldClaim(msgspec.Struct, frozen=True):
     row_id: str
     reviewer: str
     expires_at: datetime
+    is_offer: bool
 
 
 class Claims:
@@ -37,8 +39,9 @@ class Claims:
         limit: int,
         ttl_seconds: float,
         request_key: str | None,
+        where: Where = (),
     ) -> Claimed:
-        digest = digest_of(reviewer, limit, ttl_seconds) if request_key else ""
+        digest = digest_of(reviewer, limit, ttl_seconds, where) if request_key else ""
         state: State
         for _ in attempts():
             with self._live.open(session_id) as live:
@@ -54,7 +57,7 @@ class Claims:
                             f"A session holds at most {MOST_CLAIMS} claims, and has {len(held)}. "
                             "Label or release some first."
                         )
-                    state, top = best_rows(live, limit, [claim.row for claim in held])
+                    state, top = best_rows(live, limit, live.withheld(None), where)
                     until = now() + timedelta(seconds=ttl_seconds)
                     mine = [
                         Claim(
@@ -91,6 +94,6 @@ class Claims:
             claims = [claim for claim in live.claims() if reviewer in (None, claim.reviewer)]
             row_ids = live.dataset.row_ids([claim.row for claim in claims])
         return [
-            HeldClaim(row_id, claim.reviewer, claim.expires_at)
+            HeldClaim(row_id, claim.reviewer, claim.expires_at, bool(claim.offer))
             for claim, row_id in zip(claims, row_ids, strict=True)
         ]

@@ -9,13 +9,14 @@ from msgspec.structs import asdict
 from oddsift_api.services.datasets.view import DatasetView
 from oddsift_api.services.pages import Page
 from oddsift_api.services.review.items import MOST_LISTED_IDS
-from oddsift_api.services.sessions.live import LiveSessions
+from oddsift_api.services.sessions.catching_up import LiveSessions
 from oddsift_core.review.log import Event
 
 
 class LabelInForce(Event, frozen=True, kw_only=True):
     row_count: int
     row_ids: list[str]
+    lookalike_of: str | None
     values: dict[str, Any] | None = None
 
 
@@ -69,4 +70,5 @@ class History:
 def _fields(event: Event, dataset: DatasetView) -> dict[str, Any]:
     rows = event.rows
     row_ids = dataset.row_ids(rows[:MOST_LISTED_IDS]) if event.others else [event.row_id]
-    return asdict(event) | {"row_count": len(rows), "row_ids": row_ids}
+    like = None if event.like is None else dataset.row_ids([event.like])[0]
+    return asdict(event) | {"row_count": len(rows), "row_ids": row_ids, "lookalike_of": like}

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from oddsift_api.services.sessions.live import LiveSessions
+from oddsift_api.services.sessions.catching_up import LiveSessions
 from oddsift_core.reports.drift import Drift, drift
 from oddsift_core.reports.explanation import Explanation, explanations, score_parts
 from oddsift_core.reports.rules import Labelled, Rule, learned_rules

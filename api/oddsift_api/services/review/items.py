@@ -1,6 +1,6 @@
 """A served row, with all that is said of it."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
@@ -24,6 +24,7 @@ class Item(Explanation, frozen=True, kw_only=True):
     shared_columns: list[str]
     differing_columns: list[str]
     episode: Episode | None
+    served_for: Literal["score", "recurrence", "probe"]
 
 
 def items_for(live: LiveSession, rows: list[int]) -> list[Item]:
@@ -57,10 +58,17 @@ def items_for(live: LiveSession, rows: list[int]) -> list[Item]:
             shared_columns=shared,
             differing_columns=differing,
             episode=episode,
+            served_for=_why_served(live, row),
             **asdict(explanation),
         )
         items.append(item)
     return items
+
+
+def _why_served(live: LiveSession, row: int) -> Literal["score", "recurrence", "probe"]:
+    if not live.review.urgency(np.array([row], np.int32))[0]:
+        return "score"
+    return "recurrence" if len(live.review.cases.urgent()) else "probe"
 
 
 def _shared_and_differing(live: LiveSession, members: Indices) -> tuple[list[str], list[str]]:

@@ -10,11 +10,13 @@ from oddsift_api.errors import NotFoundError
 from oddsift_api.services.idempotency import digest_of
 from oddsift_api.services.review.items import Item
 from oddsift_api.services.review.serving import State, next_rows
-from oddsift_api.services.sessions.live import LiveSession, LiveSessions
+from oddsift_api.services.sessions.catching_up import LiveSessions
+from oddsift_api.services.sessions.live import LiveSession
 from oddsift_api.store.collection import attempts
 from oddsift_api.store.records import Claim, Entry, now
 from oddsift_core.review.log import Event
 from oddsift_core.review.verdicts import Plan, Result, Verdict
+from oddsift_core.tables.where import Where, matcher
 
 
 class Caller(NamedTuple):
@@ -46,12 +48,17 @@ class Labelling:
         self._live = live
 
     def record(
-        self, session_id: str, verdicts: Sequence[Verdict], caller: Caller = NOBODY
+        self,
+        session_id: str,
+        verdicts: Sequence[Verdict],
+        caller: Caller = NOBODY,
+        where: Where = (),
     ) -> tuple[list[Result], Progress]:
         """Store all verdicts or none. Return each one's result, and the next row."""
         digest = digest_of(verdicts) if caller.request_key else ""
         for _ in attempts():
             with self._live.open(session_id) as live:
+                matcher(where, live.dataset.info.layout)  # Refuse it before anything is stored.
                 results, entry = [Result("unchanged")] * len(verdicts), None
                 if not live.has_seen(caller.request_key, digest):
                     results, events = plan(live, verdicts)
@@ -59,7 +66,7 @@ class Labelling:
                     if events or caller.request_key:
                         entry = Entry(events=events, recorded_at=now(), **caller.signing(digest))
                 if live.commit(entry):
-                    progress = _progress(live, verdicts[-1].reviewer)
+                    progress = progress_of(live, verdicts[-1].reviewer, where)
                     break
         return results, progress
 
@@ -74,11 +81,14 @@ class Labelling:
             raise NotFoundError(f"Row {row_id!r} has no label to take back.")
         return progress
 
-    def undo(self, session_id: str, reviewer: str | None, caller: Caller = NOBODY) -> Undone:
+    def undo(
+        self, session_id: str, reviewer: str | None, caller: Caller = NOBODY, where: Where = ()
+    ) -> Undone:
         """Take back the reviewer's last decision. A label that others have given since stays."""
         digest = digest_of("undo", reviewer)
         for _ in attempts():
             with self._live.open(session_id) as live:
+                matcher(where, live.dataset.info.layout)
                 entry, kept = None, list[Event]()
                 if not live.has_seen(caller.request_key, digest):
                     if not (undoing := live.ledger.undoing(reviewer, now())):
@@ -87,7 +97,7 @@ class Labelling:
                     decision, kept = undoing
                     entry = Entry.of(decision, **caller.signing(digest))
                 if live.commit(entry):
-                    progress = _progress(live, reviewer)
+                    progress = progress_of(live, reviewer, where)
                     break
         return Undone(
             restored=entry.events if entry else [], kept=kept, **msgspec.structs.asdict(progress)
@@ -115,11 +125,11 @@ def _seen_rows(live: LiveSession, verdict: Verdict, claim: Claim | None) -> int:
     rows = (
         live.dataset.rows_by(verdict.decided_at) if verdict.decided_at else live.dataset.info.rows
     )
-    return min(rows, (claim and claim.dataset_rows) or rows)
+    return min(rows, (claim and claim.dataset_rows) or rows, verdict.seen_rows or rows)
 
 
-def _progress(live: LiveSession, reviewer: str | None) -> Progress:
+def progress_of(live: LiveSession, reviewer: str | None, where: Where) -> Progress:
     if not live.model:
         return Progress(live.info.version, "building", None)
-    queue = next_rows(live, 1, reviewer)
+    queue = next_rows(live, 1, reviewer, where)
     return Progress(queue.version, queue.state, next(iter(queue.items), None))

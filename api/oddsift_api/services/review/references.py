@@ -1,16 +1,23 @@
-"""The short text by which a ticket names a row."""
+"""The short text by which a ticket names a row, or a whole offer of look-alikes."""
 
 import re
+
+Target = int | str  # A row, or an offer's token.
 
 
 def reference_for(session_id: str, row: int) -> str:
     return f"{_prefix(session_id)}{row + 1}"
 
 
-def rows_named(text: str, session_id: str) -> list[int]:
-    """Return the session's rows that the text refers to."""
-    found = re.findall(rf"{_prefix(session_id)}([1-9][0-9]{{0,9}})(?![0-9])", text, re.IGNORECASE)
-    return [int(number) - 1 for number in dict.fromkeys(found)]
+def offer_reference(session_id: str, token: str) -> str:
+    return f"{_prefix(session_id)}x{token}"
+
+
+def targets_named(text: str, session_id: str) -> list[Target]:
+    """Return what the text refers to in this session."""
+    pattern = rf"{_prefix(session_id)}(x[0-9a-f]{{20}}|[1-9][0-9]{{0,9}}(?![0-9]))"
+    found = dict.fromkeys(re.findall(pattern, text.lower()))
+    return [each[1:] if each.startswith("x") else int(each) - 1 for each in found]
 
 
 def _prefix(session_id: str) -> str:

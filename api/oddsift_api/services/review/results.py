@@ -6,11 +6,14 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from oddsift_api.services.sessions.live import LiveSessions
+from oddsift_api.services.datasets.view import DatasetView
+from oddsift_api.services.sessions.catching_up import LiveSessions
 from oddsift_core.evaluation.metrics import effort_of
 from oddsift_core.reports import export
+from oddsift_core.review.findings import Finding, decisions_since_the_last, findings_of
 from oddsift_core.review.log import Event
 from oddsift_core.tables.row_ids import row_ids
+from oddsift_core.tables.where import Where
 
 RECENT = 20
 UNLABELLED = "unlabelled"
@@ -35,6 +38,9 @@ class Stats(CurvePoint, frozen=True, kw_only=True):
     remaining: int
     recent_hit_rate: float | None
     reviews_since_last_hit: int
+    findings: int
+    decisions_since_last_finding: int
+    confirmed_rows: int
     curve: list[CurvePoint]
 
 
@@ -46,7 +52,9 @@ class Results:
         """Report what the reviews found. How many anomalies remain cannot be known."""
         with self._live.open(session_id) as live:
             reviews = [event for event in live.review.ledger.lessons() if event.is_review]
-            version, remaining = live.info.version, live.review.remaining
+            version, remaining = live.info.version, live.review.cases.remaining(live.scope())
+            findings = findings_of(live.review)
+            since = decisions_since_the_last(live.review, findings)
             dataset, feature_map = live.dataset, live.review.ranking.model.feature_map
         hits = np.array([event.label == "true_positive" for event in reviews], bool)
         rows = dataset.take([event.row for event in reviews])
@@ -61,16 +69,20 @@ class Results:
             effort=effort[-1] if reviews else 0.0,
             recent_hit_rate=hits[-RECENT:].mean() if reviews else None,
             reviews_since_last_hit=int(hits[::-1].argmax()) if hits.any() else len(hits),
+            findings=len(findings),
+            decisions_since_last_finding=since,
+            confirmed_rows=sum(len(finding.rows) for finding in findings),
             curve=[CurvePoint(n + 1, found[n], effort[n]) for n in points.tolist()],
         )
 
     def export(
-        self, session_id: str, file_format: export.Format, labels: Sequence[str]
+        self, session_id: str, file_format: export.Format, labels: Sequence[str], where: Where = ()
     ) -> Iterator[bytes]:
         """Every row, best first, each with the label that covers it."""
         with self._live.open(session_id) as live:
             dataset, scores = live.dataset, live.review.scores()
-            in_force = list(live.ledger.in_force.values())
+            in_force, findings = list(live.ledger.in_force.values()), findings_of(live.review)
+        is_wanted = dataset.matching(where) if where else None
         table = dataset.table().frame
         rows = np.arange(len(scores), dtype=np.int32)
         order = np.argsort(-scores, kind="stable").astype(np.int32)
@@ -80,7 +92,9 @@ class Results:
         slots = np.full(len(rows), len(in_force), np.int32)
         for slot, event in enumerate(in_force):
             slots[event.rows] = slot
-        verdicts = _frame_of(in_force)[slots]
+        verdicts = _frame_of(in_force, findings, dataset)[slots]
+        if is_wanted is not None:
+            order = order[is_wanted[order]]
         if labels:
             order = order[verdicts["label"].fill_null(UNLABELLED).is_in(labels).to_numpy()[order]]
 
@@ -91,10 +105,16 @@ class Results:
         return export.write(ours.hstack(table.rename(clashes)).rechunk(), order, file_format)
 
 
-def _frame_of(events: list[Event]) -> pl.DataFrame:
+def _frame_of(events: list[Event], findings: list[Finding], dataset: DatasetView) -> pl.DataFrame:
     """One row per event, and last an empty one for the rows that have none."""
     columns = {name: [*(getattr(e, name) for e in events), None] for name in _LABEL_COLUMNS}
-    return pl.DataFrame(columns, schema=_LABEL_COLUMNS)  # type: ignore[arg-type]
+    finding_of = {event.row: finding.id for finding in findings for event in finding.events}
+    likes = list({event.like for event in events if event.like is not None})
+    id_of: dict[int | None, str] = dict(zip(likes, dataset.row_ids(likes), strict=True))
+    return pl.DataFrame(columns, schema=_LABEL_COLUMNS).with_columns(  # type: ignore[arg-type]
+        finding=pl.Series([*(finding_of.get(e.row) for e in events), None], dtype=pl.String),
+        lookalike_of=pl.Series([*(id_of.get(e.like) for e in events), None], dtype=pl.String),
+    )
 
 
 def _unused(name: str, taken: set[str]) -> str:

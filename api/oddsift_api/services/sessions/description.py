@@ -28,6 +28,7 @@ class Session(Build, frozen=True, kw_only=True):
     options: dict[str, float]
     ignore: list[str]
     budget: int | None
+    order: str
     examples: int
     version: int
     counts: dict[str, int]
@@ -54,6 +55,7 @@ def describe(records: Records, session: SessionInfo) -> Session:
         options=settings.options,
         ignore=settings.ignore,
         budget=session.budget,
+        order=session.order,
         examples=session.examples,
         version=session.version,
         counts={label: session.counts.get(label, 0) for label in LABELS},

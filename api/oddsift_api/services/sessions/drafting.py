@@ -11,6 +11,7 @@ from oddsift_api.store.records import Records, SessionInfo, now
 from oddsift_core.errors import InvalidInputError
 from oddsift_core.features import NOTHING_VARIES
 from oddsift_core.model.settings import ModelSettings
+from oddsift_core.review.loop import Order
 
 
 def draft_session(
@@ -20,6 +21,7 @@ def draft_session(
     *,
     name: str | None = None,
     budget: int | None = None,
+    order: Order = "likeliest",
     ignore: Sequence[str] = (),
     label_column: str | None = None,
     positive_values: Sequence[str] = (),
@@ -54,6 +56,7 @@ def draft_session(
         dataset_id=dataset_id,
         settings=settings,
         budget=budget,
+        order=order,
         recipe=recipe_for(dataset.info, settings),
         fitted_rows=dataset.info.rows,
         request_digest="",

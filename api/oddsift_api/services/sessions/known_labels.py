@@ -73,33 +73,39 @@ def from_session(
 ) -> KnownLabels:
     """A row keeps its label if the dataset holds it too. Any other becomes an example."""
     entries = sessions.entries(earlier.id, WHOLE_LOG)
-    lessons = Ledger(msgspec.json.decode(entry, type=Entry) for entry in entries).lessons()
-    covered = [row for event in lessons for row in event.rows]
+    ledger = Ledger(msgspec.json.decode(entry, type=Entry) for entry in entries)
+    verdicts = [event for event in ledger.in_force.values() if event.label in ANSWERS]
+    covered = [row for event in verdicts for row in event.rows]
     moved_to = dict(zip(covered, covered, strict=True))
     known = KnownLabels()
     try:
         if earlier.examples:
             frame, answers = _stored_examples(sessions, earlier)
             known = KnownLabels([], [conform(frame, layout)], answers.tolist())
-        if source.info.id != dataset.info.id and lessons:
+        if source.info.id != dataset.info.id and verdicts:
             frame = conform(source.take(covered), layout)
             found = _same_rows(frame, source.row_ids(covered), dataset, layout)
             moved_to = {old: new for old, new in zip(covered, found, strict=True) if new >= 0}
-            lost = [event.row for event in lessons if moved_to.keys().isdisjoint(event.rows)]
+            lost = [
+                event.row
+                for event in verdicts
+                if event.teaches and moved_to.keys().isdisjoint(event.rows)
+            ]
             known.examples.append(frame.filter(np.isin(covered, lost)))
     except InvalidInputError as error:
         raise InvalidInputError(
             f"Session {earlier.id} reviewed another kind of table. {error}"
         ) from error
-    for event in lessons:
+    for event in verdicts:
         if not (rows := [moved_to[row] for row in event.rows if row in moved_to]):
-            known.answers.append(ANSWERS[event.label])
+            known.answers += [ANSWERS[event.label]] * event.teaches
             continue
         prior = replace(
             event,
             row=rows[0],
             row_id=event.row_id if event.row in moved_to else dataset.row_ids(rows[:1])[0],
             others=pack_rows(np.array(rows[1:], np.int32)),
+            like=None if event.like is None else moved_to.get(event.like, rows[0]),
             place=len(known.events),
             dataset_rows=event.dataset_rows
             if source.info.id == dataset.info.id

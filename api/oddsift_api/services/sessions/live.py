@@ -1,31 +1,36 @@
-"""A worker's copy of a session, brought up to date from the store for every request."""
+"""A worker's copy of a session."""
 
 import threading
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
 
 import msgspec
+import numpy as np
 from msgspec.structs import replace
 
-from oddsift_api.errors import BuildingError, NotFoundError, StoreUnavailableError
-from oddsift_api.services.cache import Cache
-from oddsift_api.services.datasets.service import Datasets
 from oddsift_api.services.datasets.view import DatasetView
-from oddsift_api.services.idempotency import require_same_request
-from oddsift_api.services.models.service import LoadedModel, Models
-from oddsift_api.services.sessions.known_labels import encoded_examples
+from oddsift_api.services.idempotency import digest_of, require_same_request
+from oddsift_api.services.models.service import LoadedModel
 from oddsift_api.store.collection import Collection, Cursor, News
-from oddsift_api.store.records import Claim, Entry, Heard, Records, SessionInfo, now
+from oddsift_api.store.records import (
+    Claim,
+    Entry,
+    Heard,
+    Mute,
+    SessionInfo,
+    TicketOffer,
+    now,
+)
 from oddsift_core import storable
 from oddsift_core.errors import ConflictError
 from oddsift_core.review import Review
 from oddsift_core.review.labels import LABELS
 from oddsift_core.review.ledger import Ledger
-from oddsift_core.review.log import Event
+from oddsift_core.review.log import Event, unpack_rows
+from oddsift_core.review.scope import Scope
 from oddsift_core.strategies.base import Weights
+from oddsift_core.tables.where import Where
 
 # Weights are a thousand times larger than a label, and learning a label takes microseconds.
 # So they are stored only this often, and a worker learns the labels since then for itself.
@@ -33,7 +38,7 @@ CHECKPOINT_EVERY = 32
 _EVENT_BYTES = 900  # Roughly what an event takes in memory, with its place in the ledger.
 _COVERED_ROW_BYTES = 100
 _WEIGHT_BYTES = 400_000
-_BUILD_POLL_SECONDS = 0.05
+_KEPT_SCOPES = 4
 _decode_entry = msgspec.json.Decoder(Entry).decode
 
 
@@ -54,8 +59,10 @@ class LiveSession:
         self.ledger = review.ledger if review else Ledger()
         self.cursor = Cursor()
         self.entries: list[Entry] = []
-        self.heard: dict[tuple[int, str | None], Heard] = {}  # By row and ticket.
+        self.heard: dict[tuple[int | str, str | None], Heard] = {}  # By row and ticket.
+        self.ticket_offers: dict[str, TicketOffer] = {}
         self._request_digests: dict[str, str] = {}
+        self._scopes: dict[str, Scope] = {}
 
     @property
     def review(self) -> Review:
@@ -66,12 +73,44 @@ class LiveSession:
     @property
     def size(self) -> int:
         labels = _EVENT_BYTES * self.ledger.version + _COVERED_ROW_BYTES * len(self.ledger.latest)
-        return 2 * self.dataset.info.rows + _WEIGHT_BYTES + labels
+        return (4 + 10 * len(self._scopes)) * self.dataset.info.rows + _WEIGHT_BYTES + labels
 
     def claims(self) -> list[Claim]:
         """Return the claims that have not expired."""
         present = now()
         return [claim for claim in self.info.claims if claim.expires_at > present]
+
+    def rows_held_by(self, claim: Claim) -> list[int]:
+        return (
+            unpack_rows(self.ticket_offers[claim.offer].cases).tolist()
+            if claim.offer
+            else [claim.row]
+        )
+
+    def withheld(self, reviewer: str | None) -> list[int]:
+        """Return the rows that others have claimed, and those that wait for a ticket."""
+        claims = [each for each in self.claims() if each.reviewer != reviewer or each.offer]
+        return [row for claim in claims for row in self.rows_held_by(claim)]
+
+    def mutes(self) -> list[Mute]:
+        present = now()
+        return [mute for mute in self.info.mutes if mute.until is None or mute.until > present]
+
+    def scope(self, where: Where = ()) -> Scope | None:
+        """Return the rows that meet the filter and no mute, or None if there is neither."""
+        mutes = self.mutes()
+        if not (where or mutes):
+            return None
+        key = digest_of(where, [mute.id for mute in mutes], self.dataset.info.rows)
+        if (scope := self._scopes.pop(key, None)) is None:
+            allowed = (
+                self.dataset.matching(where) if where else np.ones(self.dataset.info.rows, bool)
+            )
+            for mute in mutes:
+                allowed = allowed & ~self.dataset.matching(mute.where)
+            scope = Scope.of(self.review.ranking, allowed)
+        self._scopes = dict([*self._scopes.items(), (key, scope)][-_KEPT_SCOPES:])
+        return scope
 
     def has_seen(self, request_key: str | None, digest: str = "") -> bool:
         if request_key not in self._request_digests:
@@ -87,7 +126,8 @@ class LiveSession:
         events = entry.events if entry else []
         counts = self.ledger.counts_after(events)
         labelled = {row for event in events if event.label for row in event.rows}
-        claims = [each for each in changes.pop("claims", self.claims()) if each.row not in labelled]
+        claims = changes.pop("claims", self.claims())
+        claims = [each for each in claims if each.offer or each.row not in labelled]
         info = replace(
             self.info,
             version=self.info.version + len(events),
@@ -133,91 +173,9 @@ class LiveSession:
         for entry in entries:
             if not self._review:
                 self.ledger.apply(entry)
+            if entry.offer:
+                self.ticket_offers[entry.offer.token] = entry.offer
             if entry.heard:
                 self.heard[entry.heard.row, entry.heard.ticket] = entry.heard
             self._request_digests |= dict.fromkeys(entry.request_keys, entry.request_digest)
         self.entries += entries
-
-
-class LiveSessions:
-    def __init__(
-        self,
-        records: Records,
-        cache: Cache,
-        datasets: Datasets,
-        models: Models,
-        build_wait_seconds: float,
-    ) -> None:
-        self._sessions, self._cache = records.sessions, cache
-        self._datasets, self._models = datasets, models
-        self._build_wait_seconds = build_wait_seconds
-
-    @contextmanager
-    def open(self, session_id: str, *, wait: bool = True) -> Iterator[LiveSession]:
-        """Yield the up-to-date session to one thread at a time.
-
-        With `wait`, a model that is being built gets a few seconds to become ready.
-        """
-        key = ("session", session_id)
-        live = self._cache.load(key, lambda: (LiveSession(self._sessions), 1000))
-        deadline = time.monotonic() + wait * self._build_wait_seconds
-        while True:
-            # Threads that queue behind a store that hangs must not each wait to find that out.
-            while not live.lock.acquire(timeout=1):
-                self._sessions.get(session_id)
-            try:
-                self._refresh(session_id, live)
-                self._cache.put(key, live, live.size, parent=live.model and live.model.info.token)
-                is_building = not live.model and isinstance(live.no_model, BuildingError)
-                if not is_building or time.monotonic() >= deadline:
-                    yield live
-                    return
-            finally:
-                live.lock.release()
-            time.sleep(_BUILD_POLL_SECONDS)
-
-    def _refresh(self, session_id: str, live: LiveSession) -> None:
-        try:
-            news = self._sessions.news(session_id, live.cursor)
-        except NotFoundError:
-            self._cache.drop(("session", session_id))
-            raise
-        if news and live.cursor.revision and _is_another(live, news):
-            live.restart(None, None)
-            news = self._sessions.news(session_id, live.cursor)
-        info = news.info if news else live.info
-        # The dataset is read second, so that it has every row that the log names.
-        live.dataset = self._datasets.open(info.dataset_id)
-        if not live.model and (model := self._model_for(live, info)):
-            if live.cursor.revision:  # The log was read without a model, so nothing was learned.
-                live.restart(None, None)
-                self._refresh(session_id, live)
-                return
-            examples = encoded_examples(self._sessions, info, model.ranking.model)
-            live.restart(model, Review(model.ranking, examples, live.dataset.segments[0].rows))
-        self._catch_up_on_rows(live)
-        if news:
-            live.take_in(news)
-
-    def _model_for(self, live: LiveSession, info: SessionInfo) -> LoadedModel | None:
-        try:
-            return self._models.load(info)
-        except ConflictError as reason:
-            live.no_model = reason
-            return None
-
-    def _catch_up_on_rows(self, live: LiveSession) -> None:
-        while live.model and len(live.review.ranking) != live.dataset.info.rows:
-            live.review.extend(self._models.ranking_for(live.model, live.dataset))
-            if len(live.review.ranking) > live.dataset.info.rows:  # Another thread is ahead.
-                live.dataset = self._datasets.open(live.dataset.info.id)
-                if len(live.review.ranking) > live.dataset.info.rows:
-                    self._cache.drop(live.model.info.token)
-                    raise StoreUnavailableError("The store has gone back in time. Try again.")
-
-
-def _is_another(live: LiveSession, news: News[SessionInfo]) -> bool:
-    """Whether a rebuild, a failover or a new session of the same id outdates the whole copy."""
-    before, after = live.info, news.info
-    replaced = (before.model_id, before.created_at) != (after.model_id, after.created_at)
-    return replaced or news.from_start

@@ -35,6 +35,10 @@ class Sessions:
         """Store a session, wait a little for a worker to build its model, and describe it."""
         return self._unless_failed(self._wait_for(self._store(dataset_id, **request).id))
 
+    def change(self, session_id: str, **changes: Any) -> Session:
+        self._records.sessions.update(session_id, lambda session: replace(session, **changes))
+        return self.get(session_id)
+
     def rebuild(self, session_id: str) -> Session:
         """Fit a new model on all rows. The old one serves until that is ready."""
 

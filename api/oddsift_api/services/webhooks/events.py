@@ -9,7 +9,7 @@ import jmespath
 import msgspec
 from jmespath.exceptions import JMESPathError
 
-from oddsift_api.services.review.references import rows_named
+from oddsift_api.services.review.references import Target, targets_named
 from oddsift_api.services.webhooks.presets import PRESETS
 from oddsift_api.store.records import WebhookInfo
 from oddsift_core.errors import InvalidInputError
@@ -25,7 +25,7 @@ class NotAVerdictError(Exception):
 
 @dataclass(frozen=True, kw_only=True)
 class Said:
-    row: int
+    target: Target
     label: Label | None
     only_replaces: Label | None
     decided_at: datetime | None
@@ -69,7 +69,7 @@ def read_event(webhook: WebhookInfo, body: bytes) -> Said:
     def text(name: str, longest: int) -> str | None:
         return next((word[:longest] for word in words(name)), None)
 
-    rows = rows_named(msgspec.json.encode(find("reference")).decode(), webhook.session_id)
+    rows = targets_named(msgspec.json.encode(find("reference")).decode(), webhook.session_id)
     if len(rows) != 1:
         raise NotAVerdictError(
             f"It names {len(rows)} of this session's rows. A ticket must hold one row's reference."
@@ -85,7 +85,7 @@ def read_event(webhook: WebhookInfo, body: bytes) -> Said:
             else "It holds no verdict."
         )
     return Said(
-        row=rows[0],
+        target=rows[0],
         label=label,
         only_replaces=None if label else withdrawn,
         decided_at=_time_of(text("decided_at", 100)),

@@ -1,7 +1,6 @@
 """Managing webhooks, and taking in their events."""
 
 import hashlib
-from datetime import datetime, timedelta
 from typing import Any
 
 import msgspec
@@ -9,15 +8,14 @@ from msgspec.structs import replace
 
 from oddsift_api.services.idempotency import digest_of, new_id, require_same_request
 from oddsift_api.services.pages import Page
-from oddsift_api.services.review.labelling import plan
-from oddsift_api.services.sessions.live import LiveSession, LiveSessions
+from oddsift_api.services.sessions.catching_up import LiveSessions
 from oddsift_api.services.webhooks import signatures
 from oddsift_api.services.webhooks.events import NotAVerdictError, Said, check_paths, read_event
+from oddsift_api.services.webhooks.hearing import hear, row_of
 from oddsift_api.services.webhooks.presets import PRESETS
 from oddsift_api.store.base import NEW
 from oddsift_api.store.collection import attempts
-from oddsift_api.store.records import Delivery, Entry, Heard, Records, WebhookInfo, now
-from oddsift_core.review.verdicts import Verdict
+from oddsift_api.store.records import Delivery, Records, WebhookInfo, now
 
 _DETAILS = {
     "recorded": "The label was stored and learned.",
@@ -109,68 +107,16 @@ class Webhooks:
         return delivery
 
     def _record(self, session_id: str, said: Said, keys: list[str | None]) -> dict[str, Any]:
-        """`keys` holds the delivery id's key, and then those of the content."""
         for _ in attempts():
             with self._live.open(session_id, wait=False) as live:
-                if said.row >= live.dataset.info.rows:
-                    raise NotAVerdictError("Its reference names a row that the dataset lacks.")
-                [row_id] = live.dataset.row_ids([said.row])
-                outcome, entry = _hear(live, said, row_id, keys)
-                if live.commit(entry):
+                [row_id] = live.dataset.row_ids([row_of(live, said)])
+                outcome, entry = hear(live, said, keys)
+                claims = [claim for claim in live.claims() if claim.offer != said.target]
+                if live.commit(entry, claims=claims):
                     break
         about = {"row_id": row_id, "label": said.label, "ticket": said.ticket}
         shown = "unchanged" if outcome == "restated" else outcome
         return {"outcome": shown, "detail": _DETAILS[outcome], **about}
-
-
-def _hear(
-    live: LiveSession, said: Said, row_id: str, keys: list[str | None]
-) -> tuple[str, Entry | None]:
-    """Return what becomes of an event, and what it adds to the session's log."""
-    present = now()
-    heard = Heard(
-        row=said.row,
-        ticket=said.ticket,
-        label=said.label,
-        at=said.decided_at and min(said.decided_at, present),
-    )
-    before = live.heard.get((said.row, said.ticket))
-    # A verdict that goes and comes back within one tick of the clock has the same content twice.
-    may_be_back = before and heard.at and heard.at == before.at and heard != before
-    if any(map(live.has_seen, keys[:1] if may_be_back else keys)):
-        return "repeat", None
-    entry = Entry(recorded_at=present, request_keys=tuple(filter(None, keys)))
-    if before and before.at and heard.at and heard.at < before.at:
-        return "superseded", entry
-    if before and said.only_replaces and before.label not in (None, said.only_replaces):
-        return "superseded", entry  # It withdraws a word that the ticket has already replaced.
-    decided_at, last = _latest_instant(heard.at, present), live.ledger.latest.get(said.row)
-    if decided_at and last and (last.source, last.reference) == ("webhook", said.ticket):
-        decided_at = max(decided_at, last.decided_at or decided_at)  # Their order is settled above.
-    verdict = Verdict(
-        row_id=row_id,
-        label=said.label,
-        reviewer=said.reviewer,
-        note=said.note,
-        reference=said.ticket,
-        decided_at=decided_at,
-        source="webhook",
-        only_replaces=said.only_replaces,
-    )
-    if before and before.label == said.label:
-        if not (said.note and live.ledger.label_of(said.row) == said.label):
-            return "restated", replace(entry, heard=heard)
-        verdict = replace(verdict, decided_at=None)  # Only its note may be new.
-    [result], events = plan(live, [verdict])
-    return result.outcome, replace(entry, events=events, heard=heard)
-
-
-def _latest_instant(time: datetime | None, present: datetime) -> datetime | None:
-    """A time cut to this minute must not lose to a label given a few seconds ago."""
-    is_this_minute = (
-        time and not (time.second or time.microsecond) and present - time < timedelta(minutes=1)
-    )
-    return present if is_this_minute else time
 
 
 def _changed(webhook: WebhookInfo, choices: dict[str, Any]) -> WebhookInfo:

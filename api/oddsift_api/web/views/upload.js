@@ -48,7 +48,7 @@ function roles(dataset, example, file, options) {
       sent = chosen.join();
       await call("DELETE", `datasets/${earlier.id}`);
     }
-    const session = await call("POST", "sessions", { json: { dataset_id: dataset.id } });
+    const session = await call("POST", "sessions", { json: { order: "varied", dataset_id: dataset.id } });
     location.hash = `#/sessions/${session.id}`;
   }
 

@@ -20,6 +20,13 @@ SIGNALS = {
     "white neighbour ratio": 0.0,
     "gross": 6.0,
 }
+# Added in the varied order. A kind with few rows is far from its neighbours.
+EXPLORING = {
+    "neighbour distance": 0.6,
+    "neighbour ratio": 0.2,
+    "white neighbour distance": 0.4,
+    "white neighbour ratio": 0.4,
+}
 _TRUSTED = 2.0
 SIGNAL_VARIANCE = 0.5
 RELATIVE_SPREAD = 1.0  # A weight's spread grows with its mean, so that misses can undo it.

@@ -1,15 +1,16 @@
 """Joins the views, partitions, signals and learner into a strategy."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import ClassVar, Self
 
 import numpy as np
 
-from oddsift_core.numeric.jit import Floats, Int8s, Matrix
+from oddsift_core.numeric.jit import Floats, Indices, Int8s, Matrix
 from oddsift_core.numeric.neighbours import landmark_count
 from oddsift_core.numeric.sampling import sample_rows
 from oddsift_core.storable import storable
-from oddsift_core.strategies.adaptive import learner, prior
+from oddsift_core.strategies.adaptive import learner, prior, probes
 from oddsift_core.strategies.adaptive.partitions import Partitions
 from oddsift_core.strategies.adaptive.signals import CENTRE, Signals
 from oddsift_core.strategies.adaptive.views import UNIT, Views
@@ -26,6 +27,7 @@ class Adaptive(Strategy):
             1.0, 0.0, 100.0, "How much to prefer rows like the last; 0 for not at all."
         ),
     }
+    GIVES_PROBITS: ClassVar[bool] = True
 
     views: Views
     signals: Signals
@@ -33,6 +35,7 @@ class Adaptive(Strategy):
     means: Floats  # The prior: the regions' weights, the signals', and a constant.
     variances: Floats
     context: float
+    probe_rows: Indices  # Empty where the detector is trusted.
 
     @classmethod
     def fit(cls, data: Training, options: Mapping[str, float], rng: np.random.Generator) -> Self:
@@ -56,7 +59,19 @@ class Adaptive(Strategy):
         means, variances = prior.weights(
             partitions, partitions.assign(seen, leaves), oddness, beliefs
         )
-        return cls(views, signals, partitions, means, variances, options["context"])
+        sampled = sample_rows(np.arange(len(rows)), probes.SAMPLE_ROWS, rng)
+        probe_rows = (
+            rows[:0] if data.trust else rows[sampled[probes.probes_among(seen.white[sampled])]]
+        )
+        return cls(
+            views,
+            signals,
+            partitions,
+            means,
+            variances,
+            options["context"],
+            probe_rows.astype(np.int32),
+        )
 
     def encode(self, features: Matrix, scores: Floats) -> Encoded:
         seen = self.views(features)
@@ -95,3 +110,11 @@ class Adaptive(Strategy):
             pull=self.context * prior.pull(*weights["misses_and_last"].tolist()) / UNIT**2,
             bias=float(means[-1] - CENTRE * signals.sum()),
         )
+
+    def exploring(self, scorer: Scorer) -> Scorer:
+        more = np.array([prior.EXPLORING.get(name, 0) for name in prior.SIGNALS], np.float32)
+        bias = scorer.bias - CENTRE * float(more.sum())
+        return replace(scorer, signal_weights=scorer.signal_weights + more, bias=bias)
+
+    def probes(self) -> Indices:
+        return self.probe_rows

@@ -13,7 +13,7 @@ from standardwebhooks import Webhook
 from oddsift_api.errors import UnauthorizedError
 from oddsift_api.services.webhooks.presets import PRESETS
 from oddsift_api.services.webhooks.signatures import verify
-from tests.support.tables import cloud
+from tests.support.tables import cloud, with_kinds
 
 TP, FP = "true_positive", "false_positive"
 
@@ -116,8 +116,9 @@ SENDERS = {each.__name__: each for each in (github, jira, zendesk, pagerduty, st
 class Desk:
     """A session with a webhook, and a ticket for its top row."""
 
-    def __init__(self, api, preset, **options):
-        self.api, self.sender, self.session = api, SENDERS[preset], api.start(cloud())
+    def __init__(self, api, preset, table=None, **options):
+        self.api, self.sender = api, SENDERS[preset]
+        self.session = api.start(cloud() if table is None else table)
         reply = api.post(f"{self.session}/webhooks", {"preset": preset, **options})
         self.webhook, self.path = reply.expect(201), reply.headers["Location"]
         [self.item] = api.get(f"{self.session}/next")["items"]
@@ -289,3 +290,18 @@ def test_a_webhook_needs_no_api_key_and_goes_with_its_session(api):
     api.delete(desk.session).expect(204)
     desk.send(TP, 2).refused(404)
     assert api.services.records.webhooks.all() == []
+
+
+def test_one_ticket_settles_a_whole_offer_and_can_correct_it(embedded):
+    frame, kinds = with_kinds()
+    desk = Desk(embedded, "github", frame)
+    row_id = str(kinds.tolist().index("high x0") + 1)
+    offer = embedded.checked_offer(desk.session, row_id, lambda r: TP if kinds[int(r) - 1] else FP)
+    chosen = {"row_id": row_id, "offer": offer["offer"], "reviewer": "desk"}
+    ticket = embedded.post(f"{desk.session}/lookalikes/ticket", chosen).expect(201)
+    assert set(embedded.top(desk.session, 100)).isdisjoint(offer["row_ids"])
+    embedded.post(f"{desk.session}/rebuild").expect(200)
+    for day, (word, label) in enumerate([("true-positive", TP), ("false-positive", FP)]):
+        assert desk.outcome(word, day, reference=ticket["reference"]) != "ignored"
+        in_bulk = embedded.export(desk.session, label=label).filter(lookalike_of=row_id)
+        assert set(in_bulk["row_id"]) == set(offer["row_ids"]) != set()

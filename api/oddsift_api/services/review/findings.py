@@ -1,0 +1,55 @@
+"""The kinds of anomaly that a session has confirmed."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from oddsift_api.services.datasets.view import DatasetView
+from oddsift_api.services.pages import Page
+from oddsift_api.services.review.items import MOST_LISTED_IDS
+from oddsift_api.services.sessions.catching_up import LiveSessions
+from oddsift_core.model.model import Model
+from oddsift_core.reports.rules import Description, describe
+from oddsift_core.review.findings import findings_of
+
+_DESCRIBED_ROWS = 60  # Of each group. More would change its rule little.
+
+
+class Finding(Description, frozen=True, kw_only=True):
+    id: str
+    row_count: int
+    row_ids: list[str]
+    judged: int
+
+
+class Findings:
+    def __init__(self, live: LiveSessions) -> None:
+        self._live = live
+
+    def page(self, session_id: str, limit: int, offset: int) -> Page[Finding]:
+        with self._live.open(session_id) as live:
+            found, dataset, model = (
+                findings_of(live.review),
+                live.dataset,
+                live.review.ranking.model,
+            )
+        shown = found[offset : offset + limit]
+        groups = [[event.row for event in each.events] for each in shown]
+        items = [
+            Finding(
+                id=each.id,
+                row_count=len(rows := each.rows),
+                row_ids=dataset.row_ids(rows[:MOST_LISTED_IDS]),
+                judged=sum(event.teaches for event in each.events),
+                **msgspec.structs.asdict(described),
+            )
+            for each, described in zip(shown, descriptions(dataset, model, groups), strict=True)
+        ]
+        return Page(items, len(found))
+
+
+def descriptions(
+    dataset: DatasetView, model: Model, groups: Sequence[list[int]]
+) -> list[Description]:
+    frames = [dataset.take(rows[:: len(rows) // _DESCRIBED_ROWS + 1]) for rows in groups]
+    return describe(model.feature_map, frames, dataset.sample(dataset.info.rows)[1])

@@ -1,0 +1,95 @@
+"""Offering the rows that are the same thing as a judged one.
+
+The cases around it are put in order, the most surely alike first. A verdict that agrees, some way
+down that order, vouches for the cases above it. One that disagrees ends the order there. So checks
+search for the end of the kind, and an offer holds only what a verdict has vouched for.
+"""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from oddsift_core.errors import InvalidInputError
+from oddsift_core.numeric.jit import Doubles, Flags, Indices, Int8s
+from oddsift_core.review.labels import ANSWERS
+from oddsift_core.review.loop import Review
+from oddsift_core.review.neighbourhood import Neighbourhood
+
+_CLOSENESS_WEIGHT, _OWN_WEIGHT, _SURROUNDINGS_WEIGHT = 0.38, 0.35, 0.13  # The last two a probit.
+_LEAST_SURENESS = 0.25
+_LEAST_CLOSENESS = -5.0
+_LEAST_OFFER = 3
+_WORTH_A_CHECK = 5  # Cases that a check must add to an offer,
+_WORTH_A_CHECK_SHARE = 0.15  # and as a share of it.
+_TOWARDS_A_MISS = 0.45  # How far from the last agreement towards a disagreement to check next.
+_CHECKS_BY_SIZE = (0, 40, 160)  # An offer needs one more agreement from each of these sizes on.
+_MOST_LESSONS = 128
+
+
+@dataclass(frozen=True)
+class Offer:
+    """While there are checks, `rows` is what would be offered if they agree."""
+
+    rows: Indices = field(default_factory=lambda: np.empty(0, np.int32))  # One for each case.
+    checks: list[int] = field(default_factory=list)
+
+
+def offer_for(review: Review, row: int, unavailable: Flags | None = None) -> Offer:
+    """`unavailable` marks the leaders of cases that must not be offered."""
+    event = review.ledger.latest.get(row)
+    if event is None or event.label not in ANSWERS:
+        raise InvalidInputError("Label this row true or false positive first.")
+    [peak] = review.cases.peaks([event]).tolist()
+    if not review.ranking.parts[0].encoded.regions.shape[1]:
+        return Offer()
+    around = review.neighbourhood(peak)
+    agreement = ANSWERS[event.label] * review.cases.answers[around.leaders]
+    agreement[0] = 1
+    sureness = _sureness(review, around, agreement, is_hit=event.label == "true_positive")
+    if review.ranking.is_series:
+        kinds = review.ranking.kinds(np.append(around.leaders, np.int32(peak)))
+        sureness[1:][kinds[1:-1] != kinds[-1]] = -np.inf
+    order = np.argsort(-sureness, kind="stable")[: (sureness > _LEAST_SURENESS).sum()]
+    leaders = around.leaders[order]
+    is_free = review.cases.is_open(leaders)
+    if unavailable is not None:
+        is_free &= ~unavailable[leaders]
+    is_free[0] = False
+    end, check = _next_step(agreement[order], is_free)
+    rows = review.cases.rows_to_serve(leaders[:end][is_free[:end]])
+    if check is not None:
+        return Offer(rows, review.cases.rows_to_serve(leaders[[check]]).tolist())
+    return Offer(rows) if len(rows) >= _LEAST_OFFER else Offer()
+
+
+def _sureness(review: Review, around: Neighbourhood, agreement: Int8s, *, is_hit: bool) -> Doubles:
+    encoded = review.ranking.encoded(around.leaders)
+    weights = review.weights
+    if not is_hit:
+        # Ordinary rows are false positives too, but not the same thing. So ask which rows would be
+        # anomalies if this one were.
+        strategy, judged = review.ranking.model.strategy, np.flatnonzero(agreement)[:_MOST_LESSONS]
+        weights = strategy.learn(strategy.start(), encoded[judged], agreement[judged])
+    probits = review.probits_under(weights)(encoded, None)
+    sureness = _CLOSENESS_WEIGHT * around.closeness + _OWN_WEIGHT * probits
+    sureness += _SURROUNDINGS_WEIGHT * around.smoothed(probits)
+    sureness[around.closeness < _LEAST_CLOSENESS] = -np.inf
+    sureness[0] = np.inf
+    return sureness
+
+
+def _next_step(agreement: Int8s, is_free: Flags) -> tuple[int, int | None]:
+    """Return how far down the order the offer goes, and the position to check first, if any."""
+    misses = np.flatnonzero(agreement < 0)
+    end = misses[0] if len(misses) else len(agreement)
+    hits = np.flatnonzero(agreement[:end] > 0)
+    if len(misses):
+        end = hits[-1] + int(_TOWARDS_A_MISS * (end - hits[-1]))
+    free = np.flatnonzero(is_free)
+    vouched, beyond = free[free < hits[-1]], free[(hits[-1] < free) & (free < end)]
+    worth_a_check = _LEAST_OFFER if len(vouched) >= _LEAST_OFFER else _WORTH_A_CHECK
+    if len(beyond) >= max(worth_a_check, _WORTH_A_CHECK_SHARE * len(vouched)):
+        return int(beyond[-1]), int(beyond[-1])
+    if len(vouched) >= _LEAST_OFFER and len(hits) <= np.searchsorted(_CHECKS_BY_SIZE, len(vouched)):
+        return int(hits[-1]), int(vouched[2 * len(vouched) // 3])
+    return int(hits[-1]), None
