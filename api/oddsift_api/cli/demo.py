@@ -15,9 +15,7 @@ def start_demo(services: Services) -> str:
     """Return the demo session's id. A restart finds the same session, with its labels."""
     file = io.BytesIO(heat_pump_table()[0].write_csv().encode())
     dataset = services.datasets.create(file, ReadOptions(), name=_NAME, request_key=_NAME)
-    session_id = services.sessions.create_now(dataset.id, name=_NAME, request_key=_NAME)
-    services.sessions.change(session_id, order="varied")
-    return session_id
+    return services.sessions.create_now(dataset.id, name=_NAME, request_key=_NAME)
 
 
 def demo_instructions(services: Services, url: str, session_id: str) -> str:

@@ -20,7 +20,7 @@ from oddsift_core.features.columns import Columns, Values
 from oddsift_core.features.source import Clock, Source
 from oddsift_core.numeric.jit import Doubles, Indices, Matrix
 from oddsift_core.numeric.parallel import side_by_side
-from oddsift_core.numeric.robust import MAD_TO_SIGMA, medians, robust_spread, softened
+from oddsift_core.numeric.robust import MAD_TO_SIGMA, medians, robust_spread, softened, unsoftened
 from oddsift_core.series.baseline import Baseline, Readings
 from oddsift_core.series.timeline import Timeline
 from oddsift_core.storable import storable
@@ -115,6 +115,14 @@ class InTime(Encoder):
             ):
                 result[timeline.rows, position, number] = (sums[stop] - sums[first]) / window
         return (result.reshape(-1, len(self.features)) / self.window_spreads).astype(np.float32)
+
+    def severities(self, sigmas: Doubles) -> Matrix:
+        """Turn these features into the severities of `series/severity.py`."""
+        by_column = sigmas.reshape(len(sigmas), len(self.baselines), 1 + len(self.windows))
+        signs = np.sign(by_column) * (np.abs(by_column) > self.alarm)
+        sizes = unsoftened(np.abs(by_column[..., 0]), _KNEE) / unsoftened(self.alarm, _KNEE)
+        severities = np.where(signs[..., 0], signs[..., 0] * sizes, np.sign(signs.sum(axis=2)))
+        return np.asarray(severities, np.float32)
 
     def sentence(self, feature: Feature, row: Row) -> Sentence | None:
         position = [each.column for each in self.features].index(feature.column) // (

@@ -51,13 +51,14 @@ class Batch:
     keys: Keys
     kinds: Keys
     cells: Indices
-    groups: Indices  # With the next two, only for readings over time.
+    groups: Indices  # With the next three, only for readings over time.
     seconds: Doubles
-    severities: Floats  # Over 1 for a reading that is odd.
+    oddness: Floats  # Over 1 for a reading that is odd.
+    severities: Matrix
 
     @classmethod
     def concatenate(cls, batches: Sequence["Batch"]) -> Self:
-        arrays = ("keys", "kinds", "cells", "groups", "seconds", "severities")
+        arrays = ("keys", "kinds", "cells", "groups", "seconds", "oddness", "severities")
         return cls(
             Encoded.concatenate([batch.encoded for batch in batches]),
             Novelty.concatenate([batch.novelty for batch in batches]),
@@ -111,20 +112,26 @@ class Model:
         groups, seconds = self.feature_map.groups_and_seconds(frame)
         if in_time := self.feature_map.in_time:
             sigmas = cast(TimeSeries, self.detector).sigmas(measured.features)
-            severities = (np.abs(sigmas).max(axis=1, initial=0) / in_time.alarm).astype(np.float32)
-            causes = np.hstack([sigmas, -sigmas, np.zeros((frame.height, 1))]).argmax(axis=1)
-            causes //= 1 + len(in_time.windows)
-            kinds = mix(groups.astype(np.uint64) << np.uint64(32), causes.astype(np.uint64)) * (
-                severities > 1
-            )
+            oddness = (np.abs(sigmas).max(axis=1, initial=0) / in_time.alarm).astype(np.float32)
+            severities = in_time.severities(sigmas)
+            causes = np.hstack([severities, -severities]).argmax(axis=1).astype(np.uint64)
+            kinds = mix(groups.astype(np.uint64) << np.uint64(32), causes) * (oddness > 1)
         else:
-            severities = np.empty(0, np.float32)
+            oddness, severities = np.empty(0, np.float32), np.empty((0, 0), np.float32)
             kinds = self.feature_map.fingerprints(frame, measured.features)
             if self.settings.group_duplicates:
                 keys = fingerprints([frame[name] for name in self.telling_columns], kinds)
         cells = self.cells.assign(measured.features)
         return Batch(
-            measured.encoded, measured.novelty, keys, kinds, cells, groups, seconds, severities
+            measured.encoded,
+            measured.novelty,
+            keys,
+            kinds,
+            cells,
+            groups,
+            seconds,
+            oddness,
+            severities,
         )
 
 

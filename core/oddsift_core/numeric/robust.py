@@ -43,3 +43,9 @@ def softened(values: Any, knee: float) -> Any:
         return values
     beyond = np.log(np.clip(sizes, knee, 1e300) / knee)
     return np.where(sizes > knee, np.sign(values) * knee * (1 + beyond), values)
+
+
+def unsoftened(values: Any, knee: float) -> Any:
+    """Undo `softened`, up to what a 32-bit float can hold."""
+    beyond = np.exp((np.abs(values) / knee - 1).clip(max=80))
+    return np.where(np.abs(values) > knee, np.sign(values) * knee * beyond, values)

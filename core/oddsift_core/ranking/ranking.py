@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from oddsift_core.features.novelty import Novelty
 from oddsift_core.model.model import Batch, Model, Progress, fit_model
 from oddsift_core.model.settings import ModelSettings
-from oddsift_core.numeric.jit import Doubles, Flags, Floats, Indices, Keys, Regions
+from oddsift_core.numeric.jit import Doubles, Flags, Floats, Indices, Keys, Matrix, Regions
 from oddsift_core.ranking.cases import Cases
 from oddsift_core.ranking.search import Index, Priority, best_first
 from oddsift_core.series.episodes import episodes
@@ -32,7 +32,8 @@ class Part:
     novelty: Novelty  # Empty for the fitted rows.
     cases: Cases
     kinds: Keys
-    severities: Floats  # Empty unless the rows are readings over time.
+    oddness: Floats  # These two are empty unless the rows are readings over time.
+    severities: Matrix
     index: Index  # Of the rows that can be served,
     novel: Indices  # apart from these, which are always scored.
     timeline: Timeline | None
@@ -42,9 +43,9 @@ class Part:
         timeline = Timeline.of(batch.groups, batch.seconds) if len(batch.groups) else None
         keys, may_lead = batch.keys, np.ones(len(batch.keys), bool)
         if timeline and (in_time := model.feature_map.in_time) and model.settings.group_duplicates:
-            keys, may_lead = episodes(timeline, batch.severities, in_time.lull, keys)
+            keys, may_lead = episodes(timeline, batch.oddness, in_time.lull, keys)
             if fitted:
-                keys = _joined_to(fitted, timeline, batch.severities, keys, in_time.lull)
+                keys = _joined_to(fitted, timeline, batch.oddness, keys, in_time.lull)
         cases = Cases.of(keys, may_lead)
         leaders = cases.leaders()
         is_novel = np.zeros(len(leaders), bool)
@@ -57,6 +58,7 @@ class Part:
             novelty=batch.novelty,
             cases=cases,
             kinds=batch.kinds,
+            oddness=batch.oddness,
             severities=batch.severities,
             index=Index.of(leaders[~is_novel], batch.cells, batch.encoded, model.first_scorer),
             novel=leaders[is_novel],
@@ -68,14 +70,12 @@ class Part:
         return slice(self.first_row, self.first_row + len(self.encoded))
 
 
-def _joined_to(
-    fitted: Part, timeline: Timeline, severities: Floats, keys: Keys, lull: float
-) -> Keys:
+def _joined_to(fitted: Part, timeline: Timeline, oddness: Floats, keys: Keys, lull: float) -> Keys:
     """Give an episode that goes on from the fitted rows the key that it has there."""
     before = cast(Timeline, fitted.timeline)
-    odd_before = np.flatnonzero(fitted.severities[before.rows] > 1)
+    odd_before = np.flatnonzero(fitted.oddness[before.rows] > 1)
     last_odd = dict(zip(before.groups[odd_before].tolist(), odd_before.tolist(), strict=True))
-    odd = np.flatnonzero(severities[timeline.rows] > 1)
+    odd = np.flatnonzero(oddness[timeline.rows] > 1)
     for first in odd[np.unique(timeline.groups[odd], return_index=True)[1]]:
         last = last_odd.get(timeline.groups[first])
         if last is not None and 0 <= timeline.seconds[first] - before.seconds[last] <= lull:
@@ -196,7 +196,10 @@ class Ranking:
     def kinds(self, rows: Indices) -> Keys:
         return self._gather(rows, lambda part, own: part.kinds[own])
 
-    def severities(self, rows: Indices) -> Floats:
+    def oddness(self, rows: Indices) -> Floats:
+        return self._gather(rows, lambda part, own: part.oddness[own])
+
+    def severities(self, rows: Indices) -> Matrix:
         return self._gather(rows, lambda part, own: part.severities[own])
 
     @property

@@ -11,7 +11,7 @@ from oddsift_core.regions.likeness import likeness
 from oddsift_core.review.log import Event
 from oddsift_core.review.loop import Review
 
-SAME_KIND = 0.3  # The least likeness that links two rows.
+SAME_KIND = 0.25  # The least likeness that links two rows.
 _MOST_EXEMPLARS = 2_048  # Rows are compared with only so many, to keep the cost linear.
 
 

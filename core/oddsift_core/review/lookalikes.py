@@ -1,8 +1,9 @@
 """Offering the rows that are the same thing as a judged one.
 
 The cases around it are put in order, the most surely alike first. A verdict that agrees, some way
-down that order, vouches for the cases above it. One that disagrees ends the order there. So checks
-search for the end of the kind, and an offer holds only what a verdict has vouched for.
+down that order, vouches for the cases above it. One that disagrees ends the order there. Each check
+also teaches the model, which redraws the order. So checks search for the end of the kind, and an
+offer holds only what a verdict has vouched for.
 """
 
 from dataclasses import dataclass, field
@@ -15,9 +16,9 @@ from oddsift_core.review.labels import ANSWERS
 from oddsift_core.review.loop import Review
 from oddsift_core.review.neighbourhood import Neighbourhood
 
-_CLOSENESS_WEIGHT, _OWN_WEIGHT, _SURROUNDINGS_WEIGHT = 0.38, 0.35, 0.13  # The last two a probit.
-_LEAST_SURENESS = 0.25
-_LEAST_CLOSENESS = -5.0
+_CLOSENESS_WEIGHT, _OWN_WEIGHT, _SURROUNDINGS_WEIGHT = 0.2, 0.35, 0.13  # The last two a probit.
+_LEAST_SURENESS = 0.4
+_LEAST_CLOSENESS = -3.5
 _LEAST_OFFER = 3
 _WORTH_A_CHECK = 5  # Cases that a check must add to an offer,
 _WORTH_A_CHECK_SHARE = 0.15  # and as a share of it.

@@ -1,21 +1,20 @@
 """Which cases are still to be served, given the rows that verdicts have covered.
 
 A case can grow after its verdict, by an append or a rebuild. The verdict never grows with it.
-New copies of a row are served again, and so is an episode that has become clearly worse.
+New copies of a row are served again, and so is an episode that shows something new.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from oddsift_core.numeric.jit import Flags, Indices
+from oddsift_core.numeric.jit import Flags, Floats, Indices
 from oddsift_core.ranking import Ranking
 from oddsift_core.review.labels import ANSWERS
 from oddsift_core.review.ledger import Ledger
 from oddsift_core.review.log import Event
 from oddsift_core.review.scope import Scope
-
-CLEARLY_WORSE = 1.5  # Times the severity.
+from oddsift_core.series.severity import CLEARLY_WORSE, outlasts, worse_than
 
 
 class OpenCases:
@@ -112,8 +111,8 @@ class OpenCases:
         members = np.extract(~self.is_labelled[members] & (members != row), members)
         is_unseen = members >= max(row, self._first_file_rows)
         if self._ranking.is_series:
-            severities = self._ranking.severities(np.append(members, np.int32(row)))
-            is_unseen &= severities[:-1] > CLEARLY_WORSE * severities[-1]
+            seen = self._ranking.severities(np.append(members[~is_unseen], np.int32(row)))
+            is_unseen &= worse_than(seen, self._ranking.severities(members))
         return members[: is_unseen.argmax()] if is_unseen.any() else members
 
     def urgent(self) -> Indices:
@@ -131,7 +130,7 @@ class OpenCases:
         for number, event in enumerate(events if self._ranking.is_series else ()):
             if event.others:
                 rows = np.array(event.rows, np.int32)
-                peaks[number] = rows[self._ranking.severities(rows).argmax()]
+                peaks[number] = self._worst(rows)
         return peaks
 
     def _come_back(self) -> Indices:
@@ -160,7 +159,7 @@ class OpenCases:
         if ranking.is_series:
             is_hit = np.array([events[n].label == "true_positive" for n in numbers], bool)
             ratios = np.where(is_hit, 1 / CLEARLY_WORSE, CLEARLY_WORSE)
-            is_back &= ranking.severities(rows) >= ratios * ranking.severities(peaks[numbers])
+            is_back &= self._sizes(rows) >= ratios * self._sizes(peaks[numbers])
         leaders = np.unique(ranking.leaders_of(rows[is_back])).tolist()
         served = (self.stand_ins.get(each, -1) if self.closed[each] else each for each in leaders)
         return np.array([row for row in served if row >= 0], np.int32)
@@ -171,7 +170,17 @@ class OpenCases:
             return None
         if not self._ranking.is_series:
             return int(rows.max() if rows.max() >= self._first_file_rows else rows[0])
-        severities = self._ranking.severities(members)
-        if severities[~is_labelled].max() < CLEARLY_WORSE * severities[is_labelled].max(initial=0):
-            return None
-        return int(rows[severities[~is_labelled].argmax()])
+        judged, since = (
+            self._ranking.severities(members[is_labelled]),
+            self._ranking.severities(rows),
+        )
+        if (self.answers[members] < 0).any() and outlasts(judged, since):
+            return self._worst(rows)
+        news = rows[worse_than(judged, since)]
+        return self._worst(news) if len(news) else None
+
+    def _worst(self, rows: Indices) -> int:
+        return int(rows[self._ranking.oddness(rows).argmax()])
+
+    def _sizes(self, rows: Indices) -> Floats:
+        return np.asarray(np.abs(self._ranking.severities(rows)).max(axis=1))

@@ -11,7 +11,7 @@ from oddsift_core.strategies.scoring import Encoded, Scorer
 
 _PROBIT_SPREAD = 2.0
 _PROBIT_SHIFT = -0.6
-_NEWNESS_POWER = 3.0
+_NEWNESS_POWER = 2.5
 
 
 class ConfirmedRegions:

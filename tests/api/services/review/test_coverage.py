@@ -124,3 +124,48 @@ def test_a_late_verdict_covers_the_episode_as_it_was_seen(embedded, seen_by):
     append(embedded, session, series[BLIP + 7 : BLIP + 30])
     embedded.label(session, item["row_id"], FP, **when)
     assert covered(embedded, session).keys() == set(item["row_ids"])
+
+
+TWO_SENSORS = HOURLY.with_columns(flow=readings(days=150, minutes=60, seed=1)["load"])
+LATER = slice(BLIP + 2, BLIP + 6)
+
+
+@pytest.mark.parametrize("rebuilds", [False, True])
+@pytest.mark.parametrize(
+    ("column", "rows", "by"),
+    [("flow", LATER, 12), ("load", LATER, -12), ("load", slice(BLIP + 1, BLIP + 72), 20)],
+    ids=["another column", "the other way", "it lasts"],
+)
+def test_dismissing_a_blip_hides_no_other_fault_though_it_is_milder(
+    embedded, column, rows, by, rebuilds
+):
+    series = shifted(shifted(TWO_SENSORS, "load", [BLIP], 20), column, rows, by)
+    session = embedded.start(series[: BLIP + 1])
+    embedded.label(session, BLIP + 1, FP)
+    append(embedded, session, series[BLIP + 1 :])
+    if rebuilds:
+        embedded.post(f"{session}/rebuild").expect(200)
+    assert int(embedded.top(session)[0]) - 1 in range(rows.start, rows.stop)
+
+
+@pytest.mark.parametrize("rebuilds", [False, True])
+@pytest.mark.parametrize(("first", "then"), [(6, 15), (10, 20), (20, 40), (50, 100)])
+def test_an_incident_that_doubles_is_served_again(embedded, first, then, rebuilds):
+    series = shifted(HOURLY, "load", slice(BLIP - 30, BLIP), first)
+    series = shifted(series, "load", slice(BLIP, BLIP + 10), then)
+    session = embedded.start(series[:BLIP])
+    embedded.label(session, embedded.top(session)[0], TP)
+    append(embedded, session, series[BLIP : BLIP + 10])
+    if rebuilds:
+        embedded.post(f"{session}/rebuild").expect(200)
+    assert int(embedded.top(session)[0]) > BLIP
+
+
+def test_a_fault_that_arrives_between_serving_and_labelling_is_not_covered(embedded):
+    series = shifted(shifted(TWO_SENSORS, "load", [BLIP], 20), "flow", LATER, 12)
+    session = embedded.start(series[: BLIP + 1])
+    [row_id] = embedded.top(session)
+    append(embedded, session, series[BLIP + 1 : BLIP + 8])
+    embedded.label(session, row_id, FP)
+    assert max(map(int, covered(embedded, session))) <= LATER.start
+    assert int(embedded.top(session)[0]) - 1 in range(LATER.start, LATER.stop)
