@@ -2,12 +2,21 @@
 
 import click
 
-from benchmarks.speed import building, labelling, new_rows, plumbing, throughput, uploading
+from benchmarks.speed import (
+    building,
+    findings,
+    labelling,
+    new_rows,
+    plumbing,
+    throughput,
+    uploading,
+)
 from benchmarks.support import markdown
 
 PARTS = {
     "label": labelling.label_and_next,
     "shapes": labelling.other_shapes,
+    "findings": findings.against_a_plain_label,
     "batch": labelling.many_labels,
     "during-build": labelling.during_a_build,
     "throughput": throughput.sixteen_sessions,

@@ -12,13 +12,14 @@ WORDS = ["false_positive", "true_positive"]
 
 
 def review_times(
-    client: Client, session: str, truth: np.ndarray, go_on: Callable[[int], bool]
+    client: Client, session: str, truth: np.ndarray, go_on: Callable[[int], bool], **query: str
 ) -> np.ndarray:
     """Return the milliseconds that each label and its next row took."""
     [row_id], times = client.top(session), []
     while go_on(len(times)):
         began = time.perf_counter()
-        row_id = client.label(session, row_id, WORDS[int(truth[int(row_id) - 1])])["next"]["row_id"]
+        body = {"row_id": row_id, "label": WORDS[int(truth[int(row_id) - 1])]}
+        row_id = client.post(f"{session}/labels", body, **query).expect(200, 201)["next"]["row_id"]
         times.append(1000 * (time.perf_counter() - began))
     return np.array(times)
 

@@ -64,7 +64,7 @@ def shifted(frame, column, rows, by):
     return frame.with_columns(pl.Series(column, values))
 
 
-def with_kinds(rows=1500, sizes=(120, 40, 8, 2), seed=0):
+def with_kinds(rows=1500, sizes=(40, 12, 5, 2), seed=0):
     """A cloud with tight clumps far from it, and each row's kind. An ordinary row's is None."""
     rng = np.random.default_rng(seed)
     values, kinds = rng.normal(size=(rows, 6)), np.full(rows, None)

@@ -70,6 +70,12 @@ def test_from_upload_to_export_with_a_table_full_of_markup(serve, page, tmp_path
     [dataset] = server.client().get("/v1/datasets")["items"]
     assert dataset["columns"][3]["role"] == "shown"
 
+    [session] = server.client().get("/v1/sessions")["items"]
+    assert session["order"] == "varied"
+    with page.expect_response(re.compile("/next")):
+        page.get_by_label("Look for new kinds").uncheck()
+    assert server.client().get(f"/v1/sessions/{session['id']}")["order"] == "likeliest"
+
     hit, miss, skipped, undone = (press(page, key) for key in "tfst")
     press(page, "u")
     expect(shown_row(page)).to_have_text(f"Row {undone}")

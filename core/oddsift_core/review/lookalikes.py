@@ -16,8 +16,8 @@ from oddsift_core.review.labels import ANSWERS
 from oddsift_core.review.loop import Review
 from oddsift_core.review.neighbourhood import Neighbourhood
 
-_CLOSENESS_WEIGHT, _OWN_WEIGHT, _SURROUNDINGS_WEIGHT = 0.2, 0.35, 0.13  # The last two a probit.
-_LEAST_SURENESS = 0.4
+_CLOSENESS_WEIGHT, _OWN_WEIGHT, _SURROUNDINGS_WEIGHT = 0.1, 0.35, 0.13  # The last two a probit.
+_LEAST_SURENESS = 0.5
 _LEAST_CLOSENESS = -3.5
 _LEAST_OFFER = 3
 _WORTH_A_CHECK = 5  # Cases that a check must add to an offer,

@@ -9,9 +9,9 @@ from scipy.special import log_ndtr
 from oddsift_core.numeric.jit import Doubles, Indices, Regions
 from oddsift_core.strategies.scoring import Encoded, Scorer
 
-_PROBIT_SPREAD = 2.0
-_PROBIT_SHIFT = -0.6
-_NEWNESS_POWER = 2.5
+_PROBIT_SPREAD = 1.4
+_PROBIT_SHIFT = -1.7
+_NEWNESS_POWER = 1.7
 
 
 class ConfirmedRegions:

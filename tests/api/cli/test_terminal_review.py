@@ -28,9 +28,9 @@ def test_a_changed_file_does_not_replace_the_earlier_labels(tmp_path):
 
 
 def test_a_settles_the_lookalikes_after_their_checks(tmp_path):
-    with_kinds(sizes=[30])[0].write_csv(file := tmp_path / "pumps.csv")
-    assert "look-alikes: true positive" in review(file, "tattaq")
-    assert pl.read_csv(tmp_path / "pumps-labels.csv")["lookalike_of"].count() > 10
+    with_kinds(sizes=[15])[0].write_csv(file := tmp_path / "pumps.csv")
+    assert "look-alikes: true positive" in review(file, "tatttaq")
+    assert pl.read_csv(tmp_path / "pumps-labels.csv")["lookalike_of"].count() > 5
 
 
 def test_m_mutes_a_value_and_u_takes_that_back(tmp_path):

@@ -69,3 +69,12 @@ def test_a_row_takes_at_most_256_bytes_however_wide():
         len(storable.dump(Ranking.build(table_of(cloud(rows, 120))).parts)) for rows in (500, 1500)
     )
     assert (large - small) / 1000 <= 256
+
+
+def test_probes_alternate_with_the_oddest_rows_from_eight_misses_until_a_hit():
+    review, is_probe = Review(Ranking.build(table_of(cloud(600)))), []
+    for turn in range(16):
+        [row] = review.next_rows().tolist()
+        is_probe.append(row in review.probe)
+        review.label(row, turn == 12)
+    assert np.flatnonzero(is_probe).tolist() == [8, 10, 12]

@@ -50,8 +50,17 @@ export async function session(place, id, signal) {
     busy = false;
   }
 
+  async function reorder({ target }) {
+    await attempt(trouble, async () => {
+      ({ order: info.order } = await call("PATCH", path, { json: { order: target.checked ? "varied" : "likeliest" } }));
+      const { state, items } = await get(`${path}/next`);
+      show(state, items[0]);
+    });
+    target.checked = info.order === "varied";
+  }
+
   function onKey(event) {
-    const isTyping = event.target.closest("input, select, dialog");
+    const isTyping = event.target.closest("input:not([type=checkbox]), select, dialog");
     const action = KEYS[event.key.toLowerCase()];
     if (action && !(isTyping || event.repeat || event.ctrlKey || event.metaKey || event.altKey)) act(action);
   }
@@ -60,13 +69,14 @@ export async function session(place, id, signal) {
 
   const name = info.name ?? dataset.name;
   document.title = `${name} · oddsift`;
+  const order = h("label", {}, h("input", { type: "checkbox", checked: info.order === "varied", onchange: reorder }), " Look for new kinds");
   const sideColumn = [...side.map((panel) => panel.element), rangePanel(context), exportPanel(context)];
   fill(
     place,
     h(
       "div",
       { class: "stack" },
-      h("div", { class: "row" }, heading(name), muted(count(dataset.rows, "row"))),
+      h("div", { class: "row" }, heading(name), muted(count(dataset.rows, "row")), order),
       h("div", { class: "columns" }, row.element, h("div", { class: "stack" }, sideColumn)),
     ),
   );

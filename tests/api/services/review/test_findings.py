@@ -47,10 +47,10 @@ def test_the_order_can_be_switched_and_every_worker_follows(api, settings):
 def test_accepting_labels_exactly_the_offered_rows_and_one_undo_takes_it_back(api, label):
     session, other = api.start(FRAME), {TP: FP, FP: TP}[label]
     offer = api.checked_offer(session, ONE_OF_THEM, lambda row: label if row in CLUMP else other)
-    assert set(offer["row_ids"]) <= CLUMP and offer["total"] > 90
+    assert set(offer["row_ids"]) <= CLUMP and offer["total"] > 25
     assert "x0" in offer["rule"]
     before, judged = api.ranking(session), api.get(f"{session}/labels")["total"]
-    assert judged <= 6
+    assert judged <= 8
 
     assert accept(api, session, ONE_OF_THEM, offer).expect(201)["row_count"] == offer["total"]
     in_bulk = api.export(session, label=label).filter(lookalike_of=ONE_OF_THEM)
