@@ -30,7 +30,7 @@ def discovery_on_new_rows(table: Table, truth: np.ndarray, seed: int) -> list[fl
         review = Review(ranking)
         for row in set(range(half)) - set(answer(review, truth, labels)):
             review.label(row, "skip")
-        review.extend(grown)
+        review.extend(grown, [len(review.ranking)])
         found.append(discovery(truth[answer(review, truth, 100)], truth[half:].sum()))
     return found
 

@@ -18,10 +18,11 @@ from oddsift_core.features.base import (
 )
 from oddsift_core.features.columns import Columns, Values
 from oddsift_core.features.source import Clock, Source
-from oddsift_core.numeric.jit import Doubles, Indices, Matrix
+from oddsift_core.numeric.jit import Doubles, Floats, Indices, Matrix
 from oddsift_core.numeric.parallel import side_by_side
 from oddsift_core.numeric.robust import MAD_TO_SIGMA, medians, robust_spread, softened, unsoftened
 from oddsift_core.series.baseline import Baseline, Readings
+from oddsift_core.series.severity import severities
 from oddsift_core.series.timeline import Timeline
 from oddsift_core.storable import storable
 
@@ -29,7 +30,8 @@ _WINDOWS = (9, 65)  # Readings averaged, to show a mild change that lasts.
 _SPIKE = 5.0  # One reading adds no more than this to its neighbours' average.
 _KNEE = 12.0
 _FALSE_ALARMS = 0.001  # The share of ordinary readings that look odd by chance.
-_MOST_ODD = 0.15
+_MOST_ODD = 0.15  # The alarm level rises until no more readings are odd,
+_HIGHEST_ALARM = 10.0  # but not so far as to pass over a long, plain incident.
 
 
 @storable
@@ -89,7 +91,8 @@ class InTime(Encoder):
         measured = [robust_spread(column) for column in raw.T.astype(float)]
         window_spreads = np.where(lengths > 1, np.maximum(measured, lengths**-0.5), 1)
         by_chance = -NormalDist().inv_cdf(_FALSE_ALARMS / 2 / len(features))
-        alarm = max(by_chance, np.quantile(np.abs(raw / window_spreads).max(axis=1), 1 - _MOST_ODD))
+        common = np.quantile(np.abs(raw / window_spreads).max(axis=1), 1 - _MOST_ODD)
+        alarm = np.clip(common, by_chance, _HIGHEST_ALARM)
         return replace(unscaled, window_spreads=window_spreads, alarm=float(alarm))
 
     def expected(self, columns: Columns, position: int) -> Values:
@@ -116,13 +119,12 @@ class InTime(Encoder):
                 result[timeline.rows, position, number] = (sums[stop] - sums[first]) / window
         return (result.reshape(-1, len(self.features)) / self.window_spreads).astype(np.float32)
 
-    def severities(self, sigmas: Doubles) -> Matrix:
-        """Turn these features into the severities of `series/severity.py`."""
+    def severities(self, sigmas: Doubles) -> Floats:
+        """Read these features as `series/severity.py` needs them."""
         by_column = sigmas.reshape(len(sigmas), len(self.baselines), 1 + len(self.windows))
         signs = np.sign(by_column) * (np.abs(by_column) > self.alarm)
-        sizes = unsoftened(np.abs(by_column[..., 0]), _KNEE) / unsoftened(self.alarm, _KNEE)
-        severities = np.where(signs[..., 0], signs[..., 0] * sizes, np.sign(signs.sum(axis=2)))
-        return np.asarray(severities, np.float32)
+        sizes = unsoftened(by_column[..., 0], _KNEE) / self.alarm
+        return severities(sizes, np.where(signs[..., 0], signs[..., 0], np.sign(signs.sum(axis=2))))
 
     def sentence(self, feature: Feature, row: Row) -> Sentence | None:
         position = [each.column for each in self.features].index(feature.column) // (

@@ -18,6 +18,7 @@ from oddsift_core.numeric.jit import Doubles, Floats, Indices, Keys, Matrix
 from oddsift_core.numeric.parallel import chunks, side_by_side
 from oddsift_core.reasons.reasoner import Reasoner
 from oddsift_core.regions.cells import Cells
+from oddsift_core.series.severity import odd_sizes
 from oddsift_core.storable import storable
 from oddsift_core.strategies import STRATEGIES
 from oddsift_core.strategies.base import Strategy, Training
@@ -54,7 +55,7 @@ class Batch:
     groups: Indices  # With the next three, only for readings over time.
     seconds: Doubles
     oddness: Floats  # Over 1 for a reading that is odd.
-    severities: Matrix
+    severities: Floats
 
     @classmethod
     def concatenate(cls, batches: Sequence["Batch"]) -> Self:
@@ -114,10 +115,11 @@ class Model:
             sigmas = cast(TimeSeries, self.detector).sigmas(measured.features)
             oddness = (np.abs(sigmas).max(axis=1, initial=0) / in_time.alarm).astype(np.float32)
             severities = in_time.severities(sigmas)
-            causes = np.hstack([severities, -severities]).argmax(axis=1).astype(np.uint64)
+            sizes = odd_sizes(severities)
+            causes = np.hstack([sizes, -sizes]).argmax(axis=1).astype(np.uint64)
             kinds = mix(groups.astype(np.uint64) << np.uint64(32), causes) * (oddness > 1)
         else:
-            oddness, severities = np.empty(0, np.float32), np.empty((0, 0), np.float32)
+            oddness, severities = np.empty(0, np.float32), np.empty(0, np.float32)
             kinds = self.feature_map.fingerprints(frame, measured.features)
             if self.settings.group_duplicates:
                 keys = fingerprints([frame[name] for name in self.telling_columns], kinds)

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from oddsift_core.features.novelty import Novelty
 from oddsift_core.model.model import Batch, Model, Progress, fit_model
 from oddsift_core.model.settings import ModelSettings
-from oddsift_core.numeric.jit import Doubles, Flags, Floats, Indices, Keys, Matrix, Regions
+from oddsift_core.numeric.jit import Doubles, Flags, Floats, Indices, Keys, Regions
 from oddsift_core.ranking.cases import Cases
 from oddsift_core.ranking.search import Index, Priority, best_first
 from oddsift_core.series.episodes import episodes
+from oddsift_core.series.severity import CLEARLY_WORSE
 from oddsift_core.series.timeline import Timeline
 from oddsift_core.storable import storable
 from oddsift_core.strategies.scoring import Encoded, Scorer
@@ -33,7 +34,7 @@ class Part:
     cases: Cases
     kinds: Keys
     oddness: Floats  # These two are empty unless the rows are readings over time.
-    severities: Matrix
+    severities: Floats
     index: Index  # Of the rows that can be served,
     novel: Indices  # apart from these, which are always scored.
     timeline: Timeline | None
@@ -78,7 +79,11 @@ def _joined_to(fitted: Part, timeline: Timeline, oddness: Floats, keys: Keys, lu
     odd = np.flatnonzero(oddness[timeline.rows] > 1)
     for first in odd[np.unique(timeline.groups[odd], return_index=True)[1]]:
         last = last_odd.get(timeline.groups[first])
-        if last is not None and 0 <= timeline.seconds[first] - before.seconds[last] <= lull:
+        if last is None or not 0 <= timeline.seconds[first] - before.seconds[last] <= lull:
+            continue
+        between = np.append(before.groups[last + 1 : last + 2], timeline.groups[:first][-1:])
+        has_recovered = timeline.groups[first] in between
+        if not (has_recovered and oddness[timeline.rows[first]] > CLEARLY_WORSE):
             keys[keys == keys[timeline.rows[first]]] = fitted.cases.keys_of(before.rows[[last]])[0]
     return keys
 
@@ -199,7 +204,7 @@ class Ranking:
     def oddness(self, rows: Indices) -> Floats:
         return self._gather(rows, lambda part, own: part.oddness[own])
 
-    def severities(self, rows: Indices) -> Matrix:
+    def severities(self, rows: Indices) -> Floats:
         return self._gather(rows, lambda part, own: part.severities[own])
 
     @property

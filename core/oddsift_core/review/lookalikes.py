@@ -3,7 +3,8 @@
 The cases around it are put in order, the most surely alike first. A verdict that agrees, some way
 down that order, vouches for the cases above it. One that disagrees ends the order there. Each check
 also teaches the model, which redraws the order. So checks search for the end of the kind, and an
-offer holds only what a verdict has vouched for.
+offer holds only what a verdict has vouched for. In a cluster that stands apart, a few checks of its
+least sure cases vouch for all.
 """
 
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ from oddsift_core.review.neighbourhood import Neighbourhood
 _CLOSENESS_WEIGHT, _OWN_WEIGHT, _SURROUNDINGS_WEIGHT = 0.1, 0.35, 0.13  # The last two a probit.
 _LEAST_SURENESS = 0.5
 _LEAST_CLOSENESS = -3.5
+_MOST_OF_A_CLUSTER = 0.8
 _LEAST_OFFER = 3
 _WORTH_A_CHECK = 5  # Cases that a check must add to an offer,
 _WORTH_A_CHECK_SHARE = 0.15  # and as a share of it.
@@ -56,7 +58,11 @@ def offer_for(review: Review, row: int, unavailable: Flags | None = None) -> Off
     if unavailable is not None:
         is_free &= ~unavailable[leaders]
     is_free[0] = False
-    end, check = _next_step(agreement[order], is_free)
+    # A cluster that stands apart and seems alike throughout has no end to search for.
+    cluster = np.argsort(-around.closeness, kind="stable")[: around.before_a_gap(_LEAST_CLOSENESS)]
+    is_whole = np.isin(order, cluster).all() and len(order) >= _MOST_OF_A_CLUSTER * len(cluster)
+    is_whole &= (agreement[cluster] >= 0).all()
+    end, check = (_sampling_step if is_whole else _searching_step)(agreement[order], is_free)
     rows = review.cases.rows_to_serve(leaders[:end][is_free[:end]])
     if check is not None:
         return Offer(rows, review.cases.rows_to_serve(leaders[[check]]).tolist())
@@ -79,8 +85,16 @@ def _sureness(review: Review, around: Neighbourhood, agreement: Int8s, *, is_hit
     return sureness
 
 
-def _next_step(agreement: Int8s, is_free: Flags) -> tuple[int, int | None]:
+def _sampling_step(agreement: Int8s, is_free: Flags) -> tuple[int, int | None]:
     """Return how far down the order the offer goes, and the position to check first, if any."""
+    free = np.flatnonzero(is_free)
+    if (agreement > 0).sum() > 1 + np.searchsorted(_CHECKS_BY_SIZE, len(free)):
+        return len(agreement), None
+    return (len(agreement), int(free[-1])) if len(free) >= _WORTH_A_CHECK else (0, None)
+
+
+def _searching_step(agreement: Int8s, is_free: Flags) -> tuple[int, int | None]:
+    """The same, where the kind fades into other rows."""
     misses = np.flatnonzero(agreement < 0)
     end = misses[0] if len(misses) else len(agreement)
     hits = np.flatnonzero(agreement[:end] > 0)

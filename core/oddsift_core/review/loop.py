@@ -38,19 +38,18 @@ class Review:
         self,
         ranking: Ranking,
         examples: tuple[Encoded, Int8s] | None = None,
-        first_file_rows: int | None = None,
+        appended_at: Sequence[int] = (),
         order: Order = "likeliest",
     ) -> None:
         """`examples` are rows of other tables with their answers, learned before all else."""
         self.ledger = Ledger()
-        self._first_file_rows = first_file_rows or len(ranking)
         self._strategy, self._order = ranking.model.strategy, order
         self._knows_an_anomaly = bool(examples and (examples[1] > 0).any())
         self.start = self._strategy.start()
         if examples:
             self.start = self._strategy.learn(self.start, *examples)
         self.weights = self.start
-        self.extend(ranking)
+        self.extend(ranking, appended_at)
 
     @property
     def order(self) -> Order:
@@ -192,10 +191,10 @@ class Review:
         self.weights = weights
         self._forget_scores()
 
-    def extend(self, ranking: Ranking) -> None:
-        """Move to the same model with more rows appended."""
+    def extend(self, ranking: Ranking, appended_at: Sequence[int]) -> None:
+        """Move to the same model with more rows. Each later file began at one of `appended_at`."""
         self.ranking = ranking
-        self.cases = OpenCases(ranking, self.ledger, self._first_file_rows)
+        self.cases = OpenCases(ranking, self.ledger, appended_at)
         # Checks and accepting ask about the same row again.
         self.neighbourhood = lru_cache(2)(partial(Neighbourhood.around, ranking))
         self._forget_scores()

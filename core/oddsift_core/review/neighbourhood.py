@@ -23,6 +23,7 @@ _ONE_WAY_WEIGHT = 0.1  # An ordinary row may be an outlier's neighbour, but seld
 _DAMPING = 0.97
 _STEPS = 50
 _SMOOTHING_STEPS = 3
+_CLEAR_GAP = 2.0  # In closeness.
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,13 @@ class Neighbourhood:
             visits[0] += 1
         closeness = np.log(visits / np.sort(visits)[-min(6, len(nodes))].clip(1e-9) + 1e-9)
         return cls(leaders, np.minimum(closeness, 0)[homes], nodes, homes, walk)
+
+    def before_a_gap(self, least_closeness: float) -> int:
+        """Count the leaders in the row's cluster if a clear gap ends it, or else return 0."""
+        falling, places = np.sort(self.closeness)[::-1], np.arange(len(self.closeness))
+        a_little_further = (places + 1 + places // 20).clip(max=len(places) - 1)
+        drops = (falling - falling[a_little_further]) * (falling > least_closeness)
+        return int(drops.argmax()) + 1 if drops.max() > _CLEAR_GAP else 0
 
     def smoothed(self, values: Doubles) -> Doubles:
         """Give each leader the mean of these values over its surroundings."""

@@ -4,6 +4,7 @@ A case can grow after its verdict, by an append or a rebuild. The verdict never 
 New copies of a row are served again, and so is an episode that shows something new.
 """
 
+from bisect import bisect_right
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,12 +15,15 @@ from oddsift_core.review.labels import ANSWERS
 from oddsift_core.review.ledger import Ledger
 from oddsift_core.review.log import Event
 from oddsift_core.review.scope import Scope
-from oddsift_core.series.severity import CLEARLY_WORSE, outlasts, worse_than
+from oddsift_core.series.severity import CLEARLY_WORSE, news, odd_sizes, outlasts
 
 
 class OpenCases:
-    def __init__(self, ranking: Ranking, ledger: Ledger, first_file_rows: int) -> None:
-        self._ranking, self._ledger, self._first_file_rows = ranking, ledger, first_file_rows
+    def __init__(self, ranking: Ranking, ledger: Ledger, appended_at: Sequence[int]) -> None:
+        """`appended_at` has the first row of each file after the first."""
+        self._ranking, self._ledger = ranking, ledger
+        self._file_ends = [*(row for row in appended_at if row < len(ranking)), len(ranking)]
+        self._first_file_rows = self._file_ends[0]
         self.is_labelled = np.zeros(len(ranking), bool)
         self.answers = np.zeros(len(ranking), np.int8)  # 1 if confirmed, and -1 if dismissed.
         self.closed: Flags = np.zeros(len(ranking), bool)  # Leaders that the search must pass over.
@@ -105,15 +109,15 @@ class OpenCases:
         return found
 
     def others_covered_by(self, row: int) -> Indices:
-        """Rows can arrive between serving and labelling. A copy that came after `row` was not
-        seen, since a case is served by its newest copy. Nor was a turn for the worse."""
+        """Rows can arrive between serving and labelling. Copies in a later file than `row` were
+        not seen, since a case is served by its newest copy. Nor was a new turn in an episode."""
         members: Indices = np.sort(self._ranking.members(row))
-        members = np.extract(~self.is_labelled[members] & (members != row), members)
-        is_unseen = members >= max(row, self._first_file_rows)
-        if self._ranking.is_series:
-            seen = self._ranking.severities(np.append(members[~is_unseen], np.int32(row)))
-            is_unseen &= worse_than(seen, self._ranking.severities(members))
-        return members[: is_unseen.argmax()] if is_unseen.any() else members
+        is_unseen = members >= self._file_ends[bisect_right(self._file_ends, row)]
+        if self._ranking.is_series and is_unseen.any():
+            severities = self._ranking.severities(members)
+            if not outlasts(severities, ~is_unseen):
+                is_unseen = np.logical_or.accumulate(news(severities, ~is_unseen) > 0)
+        return np.extract(~(is_unseen | self.is_labelled[members]) & (members != row), members)
 
     def urgent(self) -> Indices:
         """Return the rows to serve first: confirmed problems that have come back since their
@@ -170,17 +174,17 @@ class OpenCases:
             return None
         if not self._ranking.is_series:
             return int(rows.max() if rows.max() >= self._first_file_rows else rows[0])
-        judged, since = (
-            self._ranking.severities(members[is_labelled]),
-            self._ranking.severities(rows),
-        )
-        if (self.answers[members] < 0).any() and outlasts(judged, since):
+        if not is_labelled.any():
             return self._worst(rows)
-        news = rows[worse_than(judged, since)]
-        return self._worst(news) if len(news) else None
+        members = np.sort(members)
+        severities, is_judged = self._ranking.severities(members), self.is_labelled[members]
+        if (self.answers[members] < 0).any() and outlasts(severities, is_judged):
+            return self._worst(rows)
+        ratings = news(severities, is_judged)
+        return int(members[ratings.argmax()]) if ratings.any() else None
 
     def _worst(self, rows: Indices) -> int:
         return int(rows[self._ranking.oddness(rows).argmax()])
 
     def _sizes(self, rows: Indices) -> Floats:
-        return np.asarray(np.abs(self._ranking.severities(rows)).max(axis=1))
+        return np.asarray(np.abs(odd_sizes(self._ranking.severities(rows))).max(axis=1))

@@ -1,24 +1,47 @@
-"""Whether readings show something that those judged before them did not.
-
-Severities have shape (readings, columns), and are signed. They are 0 where a column is not odd,
-1 where only a run of its readings is, and otherwise its distance in multiples of the alarm level.
-"""
+"""Whether an episode's readings show something that those already judged did not."""
 
 import numpy as np
+from scipy.ndimage import minimum_filter1d
 
-from oddsift_core.numeric.jit import Flags, Matrix
+from oddsift_core.numeric.jit import Doubles, Flags, Floats
 
 CLEARLY_WORSE = 1.5  # Times the severity.
 _CLEARLY_LONGER = 20  # Times the odd readings.
+_RECOVERED = 0.25  # As a share of the severity with which the fault then comes back,
+_COMES_BACK_WITHIN = 8  # within so many readings.
 
 
-def worse_than(judged: Matrix, severities: Matrix) -> Flags:
-    """Mark the readings that are clearly worse in some column, or odd in a new column or way."""
-    highest, lowest = judged.max(axis=0, initial=0), judged.min(axis=0, initial=0)
-    is_worse = (severities > CLEARLY_WORSE * highest) | (severities < CLEARLY_WORSE * lowest)
-    return np.asarray(is_worse.any(axis=1))
+def severities(sizes: Doubles, directions: Doubles) -> Floats:
+    """Pack two arrays of shape (readings, columns).
+
+    A size is the reading's signed distance from what was expected, in multiples of the alarm level.
+    A direction is 1 or -1 where the reading or a run of readings around it is odd, and else 0.
+    """
+    return np.stack([sizes, directions], axis=1).astype(np.float32)
 
 
-def outlasts(judged: Matrix, severities: Matrix) -> bool:
+def odd_sizes(packed: Floats) -> Floats:
+    """Return 0 where a column is not odd, and at least 1 where it is, with its sign."""
+    return np.asarray(packed[:, 1] * np.abs(packed[:, 0]).clip(1))
+
+
+def news(packed: Floats, is_judged: Flags) -> Floats:
+    """Rate each of an episode's readings, given in order: 0 unless it is clearly worse than the
+    judged ones, odd in a new column or direction, or a return after a recovery."""
+    sizes, odd = np.abs(packed[:, 0]), odd_sizes(packed)
+    highest, lowest = odd[is_judged].max(axis=0, initial=0), odd[is_judged].min(axis=0, initial=0)
+    is_worse = (odd > CLEARLY_WORSE * highest) | (odd < CLEARLY_WORSE * lowest)
+    last_judged = np.flatnonzero(is_judged & (sizes > 1).any(axis=1)).max(initial=-1)
+    dips = np.where((sizes < 1) & (np.arange(len(sizes)) > last_judged)[:, None], sizes, np.inf)
+    window = _COMES_BACK_WITHIN + 1
+    dips = minimum_filter1d(dips, window, axis=0, origin=window // 2, mode="nearest")
+    is_back = (sizes > CLEARLY_WORSE) & (dips < _RECOVERED * sizes)
+    return np.asarray((sizes * (is_worse | is_back)).max(axis=1) * ~is_judged)
+
+
+def outlasts(packed: Floats, is_judged: Flags) -> bool:
     """What was dismissed as a blip is no blip once it goes on and on."""
-    return bool(severities.any(axis=1).sum() >= _CLEARLY_LONGER * judged.any(axis=1).sum())
+    is_odd, sizes = np.asarray(packed[:, 1].any(axis=1)), np.abs(packed[is_judged, 0]).max(axis=1)
+    # The calm neighbours of a strong blip look odd too, and must not count as part of it.
+    length = (sizes > 1).sum() if (sizes > CLEARLY_WORSE).any() else is_odd[is_judged].sum()
+    return bool(is_odd[~is_judged].sum() >= _CLEARLY_LONGER * max(length, 1))

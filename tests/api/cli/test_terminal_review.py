@@ -5,8 +5,9 @@ from tests.support.commands import run
 from tests.support.tables import cloud, shifted, with_kinds
 
 
-def review(file, keys):
-    return run("review", file, settings=Settings(data_dir=file.parent / "data"), input=keys).output
+def review(file, keys, *options):
+    settings = Settings(data_dir=file.parent / "data")
+    return run("review", file, *options, settings=settings, input=keys).output
 
 
 def test_it_labels_undoes_resumes_and_writes_the_labels(tmp_path):
@@ -29,8 +30,8 @@ def test_a_changed_file_does_not_replace_the_earlier_labels(tmp_path):
 
 def test_a_settles_the_lookalikes_after_their_checks(tmp_path):
     with_kinds(sizes=[15])[0].write_csv(file := tmp_path / "pumps.csv")
-    assert "look-alikes: true positive" in review(file, "tatttaq")
-    assert pl.read_csv(tmp_path / "pumps-labels.csv")["lookalike_of"].count() > 5
+    assert "12 look-alikes: true positive" in review(file, "tattaq", "--order", "likeliest")
+    assert pl.read_csv(tmp_path / "pumps-labels.csv")["lookalike_of"].count() == 12
 
 
 def test_m_mutes_a_value_and_u_takes_that_back(tmp_path):

@@ -75,6 +75,10 @@ class DatasetView:
         self._first_rows = [segment.first_row for segment in segments]
         self._id_column = info.layout.name_of("id")
 
+    @property
+    def appended_at(self) -> list[int]:
+        return self._first_rows[1:]
+
     def table(self, rows: range | None = None, columns: Sequence[str] | None = None) -> Table:
         """Return a run of rows, or all. Bulk reads pass the cache by, so as not to flush it."""
         rows = range(self.info.rows) if rows is None else rows

@@ -73,7 +73,7 @@ class LiveSessions:
                 self._refresh(session_id, live)
                 return
             examples = encoded_examples(self._sessions, info, model.ranking.model)
-            live.restart(model, Review(model.ranking, examples, live.dataset.segments[0].rows))
+            live.restart(model, Review(model.ranking, examples, live.dataset.appended_at))
         self._catch_up_on_rows(live)
         if news:
             live.take_in(news)
@@ -89,12 +89,13 @@ class LiveSessions:
 
     def _catch_up_on_rows(self, live: LiveSession) -> None:
         while live.model and len(live.review.ranking) != live.dataset.info.rows:
-            live.review.extend(self._models.ranking_for(live.model, live.dataset))
-            if len(live.review.ranking) > live.dataset.info.rows:  # Another thread is ahead.
+            ranking = self._models.ranking_for(live.model, live.dataset)
+            if len(ranking) > live.dataset.info.rows:  # Another thread is ahead.
                 live.dataset = self._datasets.open(live.dataset.info.id)
-                if len(live.review.ranking) > live.dataset.info.rows:
+                if len(ranking) > live.dataset.info.rows:
                     self._cache.drop(live.model.info.token)
                     raise StoreUnavailableError("The store has gone back in time. Try again.")
+            live.review.extend(ranking, live.dataset.appended_at)
 
 
 def _is_another(live: LiveSession, news: News[SessionInfo]) -> bool:

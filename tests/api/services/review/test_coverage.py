@@ -169,3 +169,33 @@ def test_a_fault_that_arrives_between_serving_and_labelling_is_not_covered(embed
     embedded.label(session, row_id, FP)
     assert max(map(int, covered(embedded, session))) <= LATER.start
     assert int(embedded.top(session)[0]) - 1 in range(LATER.start, LATER.stop)
+
+
+@pytest.mark.parametrize("rebuilds", [False, True])
+@pytest.mark.parametrize(("label", "first", "then"), [(FP, 1000, 150), (TP, 20, 20)])
+def test_a_fault_soon_after_a_recovery_is_served(embedded, label, first, then, rebuilds):
+    series = shifted(shifted(HOURLY, "load", [BLIP], first), "load", [BLIP + 4], then)
+    session = embedded.start(series[: BLIP + 1])
+    embedded.label(session, BLIP + 1, label)
+    append(embedded, session, series[BLIP + 1 : BLIP + 9])
+    if rebuilds:
+        embedded.post(f"{session}/rebuild").expect(200)
+    assert embedded.top(session) == [str(BLIP + 5)]
+
+
+def test_a_lasting_fault_does_not_take_the_verdict_on_the_blip_that_was_served(embedded):
+    series = shifted(HOURLY, "load", slice(BLIP, None), 9)
+    session = embedded.start(series[: BLIP + 1])
+    append(embedded, session, series[BLIP + 1 : BLIP + 100])
+    embedded.label(session, BLIP + 1, FP)
+    assert max(map(int, covered(embedded, session))) == BLIP + 1
+    assert int(embedded.top(session)[0]) > BLIP + 1
+
+
+def test_a_fault_that_spreads_is_served_by_a_row_that_shows_the_new_column(embedded):
+    series = shifted(shifted(TWO_SENSORS, "load", slice(BLIP, None), 50), "flow", [BLIP + 20], 9)
+    session = embedded.start(series[: BLIP + 10])
+    embedded.label(session, embedded.top(session)[0], TP)
+    append(embedded, session, series[BLIP + 10 : BLIP + 30])
+    [item] = embedded.get(f"{session}/next")["items"]
+    assert "flow" in [reason["column"] for reason in item["reasons"]]

@@ -25,7 +25,7 @@ def accept(api, session, row_id, offer, **more):
 def test_the_varied_order_shows_every_kind_where_the_likeliest_repeats_one(embedded):
     dataset = embedded.upload(FRAME)
     shown = {
-        order: embedded.review(embedded.start(dataset, order=order), 10, kind_of)
+        order: embedded.review(embedded.start(dataset, order=order), 15, kind_of)
         for order in ("likeliest", "varied")
     }
     assert len(set(map(kind_of, shown["varied"])) - {None}) == 4
@@ -50,12 +50,12 @@ def test_accepting_labels_exactly_the_offered_rows_and_one_undo_takes_it_back(ap
     assert set(offer["row_ids"]) <= CLUMP and offer["total"] > 25
     assert "x0" in offer["rule"]
     before, judged = api.ranking(session), api.get(f"{session}/labels")["total"]
-    assert judged <= 8
+    assert judged <= 4
 
     assert accept(api, session, ONE_OF_THEM, offer).expect(201)["row_count"] == offer["total"]
     in_bulk = api.export(session, label=label).filter(lookalike_of=ONE_OF_THEM)
     assert set(in_bulk["row_id"]) == set(offer["row_ids"])
-    assert api.get(f"{session}/history")["items"][0]["source"] == "lookalike"
+    assert api.get(f"{session}/history")["items"][-1]["source"] == "lookalike"
 
     api.post(f"{session}/undo").expect(200)
     assert (api.ranking(session), api.get(f"{session}/labels")["total"]) == (before, judged)
