@@ -9,13 +9,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from oddsift_core.numeric.jit import Flags, Floats, Indices
+from oddsift_core.numeric.jit import Flags, Indices
 from oddsift_core.ranking import Ranking
 from oddsift_core.review.labels import ANSWERS
 from oddsift_core.review.ledger import Ledger
 from oddsift_core.review.log import Event
 from oddsift_core.review.scope import Scope
-from oddsift_core.series.severity import CLEARLY_WORSE, news, odd_sizes, outlasts
+from oddsift_core.series.severity import comes_back, news, outlasts
 
 
 class OpenCases:
@@ -162,8 +162,9 @@ class OpenCases:
         is_back |= np.isin(rows, copies) & (rows >= self._first_file_rows)
         if ranking.is_series:
             is_hit = np.array([events[n].label == "true_positive" for n in numbers], bool)
-            ratios = np.where(is_hit, 1 / CLEARLY_WORSE, CLEARLY_WORSE)
-            is_back &= self._sizes(rows) >= ratios * self._sizes(peaks[numbers])
+            is_back &= comes_back(
+                ranking.severities(peaks[numbers]), ranking.severities(rows), is_hit
+            )
         leaders = np.unique(ranking.leaders_of(rows[is_back])).tolist()
         served = (self.stand_ins.get(each, -1) if self.closed[each] else each for each in leaders)
         return np.array([row for row in served if row >= 0], np.int32)
@@ -185,6 +186,3 @@ class OpenCases:
 
     def _worst(self, rows: Indices) -> int:
         return int(rows[self._ranking.oddness(rows).argmax()])
-
-    def _sizes(self, rows: Indices) -> Floats:
-        return np.asarray(np.abs(odd_sizes(self._ranking.severities(rows))).max(axis=1))

@@ -7,6 +7,7 @@ from oddsift_core.numeric.jit import Doubles, Flags, Floats
 
 CLEARLY_WORSE = 1.5  # Times the severity.
 _CLEARLY_LONGER = 20  # Times the odd readings.
+_GROSS = 3.0  # Times the alarm level.
 _RECOVERED = 0.25  # As a share of the severity with which the fault then comes back,
 _COMES_BACK_WITHIN = 8  # within so many readings.
 
@@ -45,3 +46,15 @@ def outlasts(packed: Floats, is_judged: Flags) -> bool:
     # The calm neighbours of a strong blip look odd too, and must not count as part of it.
     length = (sizes > 1).sum() if (sizes > CLEARLY_WORSE).any() else is_odd[is_judged].sum()
     return bool(is_odd[~is_judged].sum() >= _CLEARLY_LONGER * max(length, 1))
+
+
+def comes_back(judged: Floats, later: Floats, is_confirmed: Flags) -> Flags:
+    """Compare readings, each with a judged one that was odd in the same column and direction.
+
+    A confirmed problem is back unless it is clearly milder. A dismissed one matters again if it is
+    clearly worse, or clearly milder and still gross: a wild glitch says nothing of a real fault.
+    """
+    before, now = (np.abs(odd_sizes(each)).max(axis=1) for each in (judged, later))
+    is_milder = now < before / CLEARLY_WORSE
+    is_other = (now >= CLEARLY_WORSE * before) | (is_milder & (now >= _GROSS))
+    return np.asarray(np.where(is_confirmed, ~is_milder, is_other))
