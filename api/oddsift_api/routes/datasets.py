@@ -52,6 +52,9 @@ class Column(ma.Schema):
     decimal = fields.String(allow_none=True, metadata=about("`point` or `comma`."))
     date_order = fields.String(allow_none=True, metadata=about("`dmy`, `mdy` or `ymd`."))
     time_zone = fields.String(allow_none=True, metadata=about("One that fits its offsets."))
+    time_part = fields.String(
+        allow_none=True, metadata=about("Such as `year` or `clock`, where the time is in parts.")
+    )
 
 
 class Dataset(ma.Schema):

@@ -20,7 +20,7 @@ from oddsift_core.features.columns import Columns, Values
 from oddsift_core.features.source import Source
 from oddsift_core.numeric.jit import Doubles, Indices
 from oddsift_core.storable import storable
-from oddsift_core.tables.times import DAY
+from oddsift_core.tables.times import DAY, Times
 
 _THURSDAY = 3  # The first day of 1970.
 _LEAST_CYCLES = 3  # In a shorter table, an hour or a day is rare only for being at its edge.
@@ -38,6 +38,7 @@ def hours_and_weekdays(seconds: Values) -> tuple[Indices, Indices]:
 @storable
 class Calendar(Encoder):
     features: list[Feature]
+    times: Times
     hour_rarities: Doubles
     weekday_rarities: Doubles
     hour_counts: Indices
@@ -45,16 +46,16 @@ class Calendar(Encoder):
 
     @classmethod
     def fit_all(cls, source: Source) -> list[Self]:
-        return [
-            cls._fit(column.name, source)
+        further = [
+            Times({"date": column.name})
             for column in source.layout.columns
-            if column.role == "time"
-            or (column.role == "feature" and column.type.startswith("date"))
+            if column.role == "feature" and column.type.startswith("date")
         ]
+        return [cls._fit(times, source) for times in (source.times, *further) if times]
 
     @classmethod
-    def _fit(cls, name: str, source: Source) -> Self:
-        seconds = source.columns.seconds(name, local=True)
+    def _fit(cls, times: Times, source: Source) -> Self:
+        name, seconds = times.column, source.columns.seconds(times, local=True)
         known = seconds[~np.isnan(seconds)]
         days = np.ptp(known) / DAY if len(known) >= _LEAST_ROWS else 0
         hours, weekdays = hours_and_weekdays(seconds)
@@ -71,6 +72,7 @@ class Calendar(Encoder):
         ]
         return cls(
             features,
+            times,
             rarities(hour_counts) * (days >= _LEAST_CYCLES),
             rarities(weekday_counts) * (days >= 7 * _LEAST_CYCLES),
             hour_counts,
@@ -78,7 +80,7 @@ class Calendar(Encoder):
         )
 
     def transform(self, columns: Columns) -> Values:
-        hours, weekdays = hours_and_weekdays(columns.seconds(self.features[0].column, local=True))
+        hours, weekdays = hours_and_weekdays(columns.seconds(self.times, local=True))
         angles = hours * (np.pi / 12)
         rare = [self.hour_rarities[hours], self.weekday_rarities[weekdays]]
         return np.column_stack([*rare, np.cos(angles), np.sin(angles), weekdays])
@@ -87,7 +89,7 @@ class Calendar(Encoder):
         name = feature.column
         if row.values[name] is None:
             return Sentence(f"{name} is empty.", None)
-        hours, weekdays = hours_and_weekdays(row.columns().seconds(name, local=True))
+        hours, weekdays = hours_and_weekdays(row.columns().seconds(self.times, local=True))
         if feature.name == "hour":
             own, counts, names = hours[0], self.hour_counts, [f"{h:02}:00" for h in range(24)]
             when = f"in the hour from {names[own]}"
@@ -104,5 +106,5 @@ class Calendar(Encoder):
 
     def axes(self, columns: Columns) -> dict[str, NDArray[Any]]:
         name = self.features[0].column
-        hours = hours_and_weekdays(columns.seconds(name, local=True))[0]
+        hours = hours_and_weekdays(columns.seconds(self.times, local=True))[0]
         return {f"the hour of {name}": np.where(hours < 24, hours, np.nan)}

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from oddsift_core.numeric.jit import Indices
 from oddsift_core.storable import storable
-from oddsift_core.tables.times import seconds_of
+from oddsift_core.tables.times import Times
 
 Values = NDArray[np.float64]
 
@@ -37,10 +37,10 @@ class Columns:
             return np.empty((len(self), 0))
         return self.frame.select(self.number_names).to_numpy().astype(np.float64, copy=False)
 
-    def seconds(self, name: str, *, local: bool) -> Values:
-        if (name, local) not in self._seconds:
-            self._seconds[name, local] = seconds_of(self.frame.get_column(name), local=local)
-        return self._seconds[name, local]
+    def seconds(self, times: Times, *, local: bool) -> Values:
+        if (key := (times.column, local)) not in self._seconds:
+            self._seconds[key] = times.seconds(self.frame, local=local)
+        return self._seconds[key]
 
 
 @storable

@@ -39,6 +39,7 @@ class FeatureMap:
     encoders: list[Encoder]
     number_names: list[str]
     label_names: list[str]
+    time_names: list[str]
     features: list[Feature]
     evidence: int  # Where the first run ends,
     varying: int  # and the second.
@@ -74,6 +75,7 @@ class FeatureMap:
             encoders=encoders,
             number_names=source.columns.number_names,
             label_names=list(source.vocabularies),
+            time_names=table.layout.names("time"),
             features=[features[position] for position in order],
             evidence=int(is_evidence.sum()),
             varying=int(varies.sum()),
@@ -148,7 +150,7 @@ class FeatureMap:
         if not self.in_time:
             return np.empty(0, np.int32), np.empty(0)
         clock, columns = self.in_time.clock, Columns(frame, [])
-        return clock.groups(columns), columns.seconds(clock.column, local=False)
+        return clock.groups(columns), columns.seconds(clock.times, local=False)
 
     def fingerprints(self, frame: pl.DataFrame, features: Matrix) -> Keys:
         """Return a key per row, equal where rows have the same values and the same evidence."""

@@ -52,7 +52,7 @@ class InTime(Encoder):
     @classmethod
     def _fit(cls, clock: Clock, columns: Columns) -> Self:
         timeline, groups = clock.timeline(columns), clock.groups(columns)
-        step, seconds = timeline.usual_step(), columns.seconds(clock.column, local=True)
+        step, seconds = timeline.usual_step(), columns.seconds(clock.times, local=True)
 
         def fit_column(values: Values) -> tuple[Baseline, Values]:
             known = ~np.isnan(values + seconds)
@@ -73,10 +73,10 @@ class InTime(Encoder):
         windows = [window for window in _WINDOWS if length >= 20 * window]
         features = [
             # An average is no reason on its own row: the episode shows the readings behind it.
-            Feature("average", name, clock.column, scale=None, is_plain=True)
+            Feature("average", name, clock.times.column, scale=None, is_plain=True)
             if window > 1
             else Feature(
-                "reading", name, clock.column, scale="sigmas", is_plain=True, shows_drift=True
+                "reading", name, clock.times.column, scale="sigmas", is_plain=True, shows_drift=True
             )
             for name in columns.number_names
             for window in (1, *windows)
@@ -97,7 +97,7 @@ class InTime(Encoder):
 
     def expected(self, columns: Columns, position: int) -> Values:
         """Return what one number column should have read, or NaN."""
-        groups, seconds = self.clock.groups(columns), columns.seconds(self.clock.column, local=True)
+        groups, seconds = self.clock.groups(columns), columns.seconds(self.clock.times, local=True)
         values = self.baselines[position].at(groups, np.nan_to_num(seconds))
         return np.where(np.isnan(seconds + self.spreads[position, groups]), np.nan, values)
 

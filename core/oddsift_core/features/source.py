@@ -7,13 +7,14 @@ from oddsift_core.numeric.jit import Indices
 from oddsift_core.series.timeline import Timeline
 from oddsift_core.storable import storable
 from oddsift_core.tables import Table
+from oddsift_core.tables.times import Times
 
 
 @storable
 class Clock:
     """Where a table keeps its times and its groups."""
 
-    column: str
+    times: Times
     vocabulary: Vocabulary | None
 
     @property
@@ -27,7 +28,7 @@ class Clock:
         )
 
     def timeline(self, columns: Columns) -> Timeline:
-        return Timeline.of(self.groups(columns), columns.seconds(self.column, local=False))
+        return Timeline.of(self.groups(columns), columns.seconds(self.times, local=False))
 
 
 class Source:
@@ -44,16 +45,33 @@ class Source:
         }
         self.group = self.vocabularies.get(layout.name_of("group") or "")
         self.rng = np.random.default_rng(0)  # Features are the same for every session's seed.
-        clock = Clock(name, self.group) if (name := layout.name_of("time")) else None
-        is_series = clock and (self._looks_like_readings(clock) if as_series is None else as_series)
-        self.series = clock if is_series else None
+        self.times = Times.of(table)
+        self.series = None
+        if self.times and as_series is not False:
+            self.series = Clock(self.times, self.group) if as_series else self._clock(self.times)
 
-    def _looks_like_readings(self, clock: Clock) -> bool:
-        """One invoice a day is as regular as a sensor. So a table with ids or categories is a
-        series only if its values depend on the ones before."""
-        timeline = clock.timeline(self.columns)
-        if not (self.columns.number_names and timeline.is_regular()):
-            return False
+    def _clock(self, times: Times) -> Clock | None:
+        """Return how the rows follow each other if they are readings, and None if they are events.
+
+        One invoice a day is as regular as a sensor. So a table with ids or categories is a series
+        only if its values depend on the ones before. Uneven steps need that too.
+        """
+        if not self.columns.number_names:
+            return None
         roles = [(column.role, column.type) for column in self.layout.columns]
         may_be_events = ("id", "text") in roles or ("feature", "text") in roles
-        return not may_be_events or any(map(timeline.has_memory, self.columns.numbers.T[:20]))
+        grouped = Clock(times, self.group)
+        timeline = grouped.timeline(self.columns)
+        if timeline.is_regular():
+            return grouped if not may_be_events or self._has_memory(timeline) else None
+        # The group may only describe the rows of one series, as the sky describes a day.
+        if self.group:
+            whole = Clock(times, None).timeline(self.columns)
+            if whole.is_regular() and self._has_memory(whole):
+                return Clock(times, None)
+        may_be_events |= ("shown", "text") in roles
+        is_uneven_series = not may_be_events and timeline.is_long() and self._has_memory(timeline)
+        return grouped if is_uneven_series else None
+
+    def _has_memory(self, timeline: Timeline) -> bool:
+        return any(map(timeline.has_memory, self.columns.numbers.T[:20]))

@@ -86,7 +86,11 @@ class Model:
     @cached_property
     def needed_columns(self) -> set[str]:
         features = self.feature_map.features
-        return {*(each.column for each in features), *filter(None, [self.settings.score_column])}
+        return {
+            *(each.column for each in features),
+            *self.feature_map.time_names,
+            *filter(None, [self.settings.score_column]),
+        }
 
     @cached_property
     def grouping_columns(self) -> set[str]:

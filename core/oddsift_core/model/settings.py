@@ -58,7 +58,7 @@ class ModelSettings:
             if self.score_column in self.ignore:
                 raise InvalidInputError(f"{self.score_column!r} cannot be both scored and ignored.")
         has_readings = any((c.role, c.type) == ("feature", "number") for c in scored.columns)
-        if self.detector == "time-series" and not (scored.name_of("time") and has_readings):
+        if self.detector == "time-series" and not (scored.time_parts and has_readings):
             raise InvalidInputError(
                 "The time-series detector needs a time column and a column of numbers. "
                 "Upload the table with time_column=NAME."

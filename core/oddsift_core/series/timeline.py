@@ -40,16 +40,19 @@ class Timeline:
         steps = self.steps()
         return float(np.median(steps[steps > 0])) if steps.any() else 1.0
 
-    def is_regular(self) -> bool:
-        """Events come at uneven times, or many to a date. Readings have a steady step."""
+    def is_long(self) -> bool:
+        """Whether the groups have enough rows, at times of their own, to be series."""
         steps = self.steps()
-        if len(steps) < LEAST_READINGS * len(np.unique(self.groups)) or not steps.any():
+        is_enough = len(steps) >= max(1, LEAST_READINGS * len(np.unique(self.groups)))
+        return bool(is_enough and (steps > 0).mean() >= _DISTINCT_SHARE)
+
+    def is_regular(self) -> bool:
+        """Events come at uneven times, or many to a date. Most readings have a steady step."""
+        if not self.is_long():
             return False
-        usual, moving = self.usual_step(), steps[steps > 0]
-        on_beat = np.abs(moving / usual - 1) <= _JITTER
-        return bool(
-            on_beat.mean() >= _REGULAR_SHARE and len(moving) >= _DISTINCT_SHARE * len(steps)
-        )
+        steps = self.steps()
+        on_beat = np.abs(steps[steps > 0] / self.usual_step() - 1) <= _JITTER
+        return bool(on_beat.mean() >= _REGULAR_SHARE)
 
     def has_memory(self, values: Doubles) -> bool:
         """Whether a value tends to lie on the same side of its group's middle as the one before."""

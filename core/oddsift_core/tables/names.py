@@ -7,6 +7,11 @@ _SUGGESTIONS = {
     r"|\w (number|num)$|^(userid|rowid|invoice|order|ticket|account|reference|phone|serial)$",
     "counter": r"^(index|idx|row|line|n|seq|sequence|column 1|unnamed 0|index level 0)$",
     "time": r"\b(time|timestamp|ts|date|datetime|epoch|day|at|on|when|created|issued)\b",
+    "month": r"^(month|mon|mo)$",
+    "day": r"^(day|day of month)$",
+    "hour": r"^(hour|hr)$",
+    "minute": r"^minute$",
+    "second": r"^second$",
     "prose": r"\b(notes?|comments?|description|memo|remarks?|message|text|summary|title)$",
     "owner": r"\b(vendor|supplier|merchant|customer|account|user|machine|device|sensor|host|"
     r"server|unit|meter|site|store|station|pump|asset|series|metric)\b",

@@ -10,18 +10,25 @@ from oddsift_core.errors import InvalidInputError
 from oddsift_core.numeric.sampling import sample_rows
 from oddsift_core.tables.kinds.parse import all_match
 from oddsift_core.tables.names import suggests
-from oddsift_core.tables.table import Column, ReadOptions, Role, Table
-from oddsift_core.tables.times import is_day_number, is_epoch
+from oddsift_core.tables.table import Column, ReadOptions, Role, Table, TimePart
+from oddsift_core.tables.time_parts import time_parts
+from oddsift_core.tables.times import Times, is_day_number, is_epoch
 
 _SAMPLE_ROWS = 20_000
 _ENOUGH_ROWS = 20  # Below this, values differ from each other by chance.
 _GROUP_EVIDENCE = 0.2
+_PART_REASONS = {"clock": "It holds the time of day."}
 _Choice = tuple[Role, str]
 
 
 def assign_roles(table: Table, options: ReadOptions, place: Callable[[int], str]) -> Table:
     frame, columns = table.frame, table.layout.columns
     chosen = _named_roles(options)
+    if (name := options.time_column) and table.layout.column(name).type in ("text", "boolean"):
+        raise InvalidInputError(
+            f"The time column {name!r} holds neither dates nor numbers. "
+            "Write its times like 2024-03-04 10:15, or choose another."
+        )
     # Fixed steps could fall in with a table's own rhythm, such as machines taking turns.
     picks = sample_rows(np.arange(frame.height), _SAMPLE_ROWS, np.random.default_rng(0))
     sample = frame[np.sort(picks)]
@@ -32,11 +39,20 @@ def assign_roles(table: Table, options: ReadOptions, place: Callable[[int], str]
             if role in ("id", "time") and not vacant.pop(role, False):
                 role = _second_of(role, column)
             chosen[column.name] = (role, reason)
+    parts = _parts_of_the_time(frame, chosen, options)
+    chosen |= {
+        name: ("time", _PART_REASONS.get(part, f"It holds the {part}."))
+        for name, part in parts.items()
+    }
+    columns = [replace(c, role=chosen[c.name][0], time_part=parts.get(c.name)) for c in columns]
     if options.group_column is None:
         features = [column for column in sample if chosen[column.name][0] == "feature"]
-        times = [frame[name] for name, (role, _) in chosen.items() if role == "time"]
+        times = Times.of(Table(frame, replace(table.layout, columns=columns)))
         candidates = [column for column in features if column.name not in options.feature]
-        group = times and _reporter(times[0], [frame[column.name] for column in candidates])
+        group = times and _reporter(
+            pl.Series(times.seconds(frame.head(_SAMPLE_ROWS))),
+            [frame[column.name] for column in candidates],
+        )
         if group := group or _owner(candidates, features):
             chosen[group] = ("group", "It says whose row this is, so numbers are judged within it.")
     columns = [replace(c, role=chosen[c.name][0], reason=chosen[c.name][1]) for c in columns]
@@ -45,11 +61,6 @@ def assign_roles(table: Table, options: ReadOptions, place: Callable[[int], str]
             frame = frame.with_columns(frame[column.name].cast(pl.String))
             columns[position] = replace(column, type="text")
             require_ids(frame[column.name], place)
-        if column.role == "time" and column.type in ("text", "boolean"):
-            raise InvalidInputError(
-                f"The time column {column.name!r} holds neither dates nor numbers. "
-                "Write its times like 2024-03-04 10:15, or choose another."
-            )
     return Table(frame, replace(table.layout, columns=columns))
 
 
@@ -75,6 +86,19 @@ def _named_roles(options: ReadOptions) -> dict[str, _Choice]:
         if name and chosen.setdefault(name, (role, "You chose this."))[0] != role:
             raise InvalidInputError(f"Column {name!r} was given two roles. Give it one.")
     return chosen
+
+
+def _parts_of_the_time(
+    frame: pl.DataFrame, chosen: dict[str, _Choice], options: ReadOptions
+) -> dict[str, TimePart]:
+    """Return nothing for a time that one column holds whole."""
+    if options.time_column == "":
+        return {}
+    time = next((name for name, (role, _) in chosen.items() if role == "time"), None)
+    named = _named_roles(options)
+    free = [n for n in frame.columns if n not in named and chosen[n][0] in ("feature", "shown")]
+    parts = time_parts(frame, time, free)
+    return {} if list(parts) == ["date"] else {name: part for part, name in parts.items()}
 
 
 def _second_of(role: Role, column: Column) -> Role:
@@ -138,13 +162,12 @@ def _all_differ(values: pl.Series, sample: pl.Series) -> bool:
 
 def _reporter(times: pl.Series, candidates: list[pl.Series]) -> str | None:
     """Where several machines report at each time, find the column that tells them apart."""
-    times = times.head(_SAMPLE_ROWS)
     most_at_once = int(times.unique_counts().max())  # type: ignore[arg-type]
     if len(times) < 2 * _ENOUGH_ROWS or times.n_unique() > 0.7 * len(times):
         return None
     for column in candidates:
         if column.dtype in (pl.String, pl.Int64):
-            pairs = pl.DataFrame([times, column.head(_SAMPLE_ROWS)])
+            pairs = pl.DataFrame({"time": times, "who": column.head(_SAMPLE_ROWS)})
             is_few = pairs[:, 1].n_unique() <= 1.2 * most_at_once
             if is_few and pairs.n_unique() > 0.95 * len(times):
                 return column.name

@@ -12,6 +12,7 @@ from oddsift_core.storable import storable
 ColumnType = Literal["number", "boolean", "date", "datetime", "text"]
 Role = Literal["id", "time", "group", "feature", "shown"]
 Decimal = Literal["point", "comma"]
+TimePart = Literal["date", "year", "month", "day", "clock", "hour", "minute", "second"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 _SMALL_BYTES = 2**27
 
@@ -27,6 +28,7 @@ class Column:
     decimal: Decimal | None = None
     date_order: DateOrder | None = None
     time_zone: str | None = None
+    time_part: TimePart | None = None  # Where the time is a year, or is in several columns.
 
 
 @storable
@@ -45,6 +47,12 @@ class Layout:
 
     def name_of(self, role: Role) -> str | None:
         return next(iter(self.names(role)), None)
+
+    @property
+    def time_parts(self) -> dict[TimePart, str]:
+        """Empty unless the parts add up to a time. A whole time counts as the part `date`."""
+        parts = {c.time_part or "date": c.name for c in self.columns if c.role == "time"}
+        return parts if parts.keys() & {"date", "year"} else {}
 
     def showing(self, names: Sequence[str]) -> "Layout":
         """Return the layout in which these columns are only shown."""

@@ -11,7 +11,7 @@ from oddsift_core.errors import InvalidInputError
 from oddsift_core.features.calendar import hours_and_weekdays
 from oddsift_core.tables import Table
 from oddsift_core.tables.row_ids import row_ids
-from oddsift_core.tables.times import seconds_of
+from oddsift_core.tables.times import Times
 from oddsift_core.thresholds.limits import Judge, Side
 from oddsift_core.wording import count_of, rounded_beside, shown
 
@@ -113,8 +113,8 @@ def _groups(table: Table, by: str, present: np.ndarray) -> list[tuple[str | None
     by_hour = by == HOUR_OF_WEEK and by not in table.frame.columns
     if not by_hour:
         keys = table.frame[table.layout.column(by).name]
-    elif time_column := table.layout.name_of("time"):
-        hours, weekdays = hours_and_weekdays(seconds_of(table.frame[time_column], local=True))
+    elif times := Times.of(table):
+        hours, weekdays = hours_and_weekdays(times.seconds(table.frame, local=True))
         keys = pl.Series(np.where(hours < 24, 24 * weekdays + hours, np.nan), nan_to_null=True)
     else:
         raise InvalidInputError(f"{HOUR_OF_WEEK} needs a time column, and this table has none.")

@@ -56,7 +56,7 @@ def episode_of(
     expected = feature_map.in_time.expected(
         Columns(readings, []), feature_map.number_names.index(column)
     )
-    times = readings[feature_map.in_time.clock.column].to_list()
+    times = feature_map.in_time.clock.times.shown(readings).to_list()
     usual = pl.Series(expected, nan_to_null=True)
     return Episode(
         start=times[places.searchsorted(first)],

@@ -14,12 +14,27 @@ _ISO_FORMATS = {
     r"^\d{4}-\d\d-\d\dT\d\d:\d\d:[0-5]\d(\.\d+)?$": "%Y-%m-%dT%H:%M:%S%.f",
 }
 _PART = r"[0-9]{1,4}|[a-z]{3,9}"
+_TIME_OF_DAY = (
+    r"(?<hour>[0-9]{1,2})[:.](?<minute>[0-9]{2})"
+    r"(?:[:.](?<second>[0-9]{2}(?:[.,][0-9]+)?))? ?(?<half>[ap]m)?"
+)
+CLOCK = r"^([01]?\d|2[0-4])(:[0-5]\d(:\d\d(\.\d+)?)?|\.[0-5]\d\.[0-5]\d)( ?[APap][Mm])?$"
+_YEAR, _MONTH = r"(?<year>1[5-9]\d\d|2[01]\d\d)", r"(?<month>0?[1-9]|1[0-2])"
+_NAMED_MONTH = r"(?<month>(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*)"
+_PERIODS = (
+    rf"(?i)^{_YEAR}(?:[-/]|-?m){_MONTH}$",
+    rf"(?i)^{_MONTH}[-/]{_YEAR}$",
+    rf"(?i)^{_NAMED_MONTH}[-/ ]{_YEAR}$",
+    rf"(?i)^{_YEAR}[-/ ]{_NAMED_MONTH}$",
+    rf"(?i)^{_YEAR}[- ]?(?<month>q[1-4])$",
+    rf"(?i)^(?<month>q[1-4])[-/ ]{_YEAR}$",
+)
+_QUARTERS = {"q1": "1", "q2": "4", "q3": "7", "q4": "10"}
 _SPELLING = (
     r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     rf"(?<a>{_PART})(?:st|nd|rd|th)?(?<mark>[-/. ]) ?(?<b>{_PART})(?:st|nd|rd|th)?[-/., ]+"
     r"(?<c>[0-9]{1,4})\.?"
-    r"(?:(?:[t_ ]|, | at )(?<hour>[0-9]{1,2})[:.](?<minute>[0-9]{2})"
-    r"(?:[:.](?<second>[0-9]{2}(?:[.,][0-9]+)?))? ?(?<half>[ap]m)?"
+    rf"(?:(?:[t_ ]|, | at ){_TIME_OF_DAY}"
     r" ?(?<zone>z|utc|gmt|(?:utc|gmt)?[-+][0-9]{2}(?::?[0-9]{2})?)?)?$"
 )
 _MONTH_NAMES = (
@@ -44,6 +59,10 @@ def read_dates(cells: pl.Series, only_order: str | None = None) -> list[Parse]:
     for pattern, spelling in _ISO_FORMATS.items():
         if all_match(cells, pattern):
             return [Parse(_simplest(cells.str.to_datetime(spelling, time_unit="us", strict=False)))]
+    # Every cell must be a period, or else 2014-01 is a code that happens to look like one.
+    if period := next((each for each in _PERIODS if all_match(cells, each)), None):
+        parts = cells.str.to_lowercase().str.extract_groups(period).struct.unnest()
+        cells = (parts["year"] + "-" + parts["month"].replace(_QUARTERS) + "-01").alias(cells.name)
     tidy = cells.str.normalize("NFKC").str.to_lowercase()
     parts = tidy.str.extract_groups(_SPELLING).struct.unnest().with_columns(_clock(), _offset())
     parses = [
@@ -54,6 +73,13 @@ def read_dates(cells: pl.Series, only_order: str | None = None) -> list[Parse]:
         Parse(_zoned(parse.values.alias(cells.name), parts["offset"]), parse.convention)
         for parse in best_of(parses)
     ]
+
+
+def seconds_of_day(cells: pl.Series) -> pl.Series:
+    """Read times without a date. Any other cell is null."""
+    parts = cells.str.to_lowercase().str.extract_groups(f"^{_TIME_OF_DAY}$").struct.unnest()
+    clock = pl.when(pl.col("hour").is_not_null()).then(_clock())
+    return parts.select(clock.dt.total_microseconds() / 1e6).to_series()
 
 
 def outside_the_calendar(times: pl.Series) -> pl.Series:
