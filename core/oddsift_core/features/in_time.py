@@ -21,13 +21,16 @@ from oddsift_core.features.source import Clock, Source
 from oddsift_core.numeric.jit import Doubles, Floats, Indices, Matrix
 from oddsift_core.numeric.parallel import side_by_side
 from oddsift_core.numeric.robust import MAD_TO_SIGMA, medians, robust_spread, softened, unsoftened
-from oddsift_core.series.baseline import Baseline, Readings
+from oddsift_core.series.angles import Circle
+from oddsift_core.series.baseline import Baseline
+from oddsift_core.series.readings import Readings
 from oddsift_core.series.severity import severities
 from oddsift_core.series.timeline import Timeline
 from oddsift_core.storable import storable
 
 _WINDOWS = (9, 65)  # Readings averaged, to show a mild change that lasts.
 _SPIKE = 5.0  # One reading adds no more than this to its neighbours' average.
+_LOPSIDED = 3.0  # An average may be at most so many times that of its weaker side.
 _KNEE = 12.0
 _FALSE_ALARMS = 0.001  # The share of ordinary readings that look odd by chance.
 _MOST_ODD = 0.15  # The alarm level rises until no more readings are odd,
@@ -58,9 +61,13 @@ class InTime(Encoder):
             known = ~np.isnan(values + seconds)
             if not known.any():
                 known, values = ~np.isnan(seconds), np.zeros(len(values))
-            readings = Readings(groups[known], seconds[known], values[known])
-            baseline = Baseline.fit(readings, clock.group_count, step)
-            misses = readings.values - baseline.at(readings.groups, readings.seconds)
+            readings = Readings(
+                groups[known], seconds[known], values[known], clock.group_count, step
+            )
+            baseline = Baseline.fit(readings, Circle.of(values[timeline.rows]))
+            misses = baseline.misses(
+                readings.values, baseline.at(readings.groups, readings.seconds)
+            )
             rounding = max(1e-9 * float(np.median(np.abs(readings.values))), 1e-300)
             misses[np.abs(misses) < rounding] = 0
             pooled = robust_spread(misses) or 1e6 * rounding
@@ -107,16 +114,15 @@ class InTime(Encoder):
         reaches = [_reach(timeline, window // 2, self.lull) for window in self.windows]
         for position, values in enumerate(_tamed(columns).T):
             with np.errstate(over="ignore"):
-                sigmas = (values - self.expected(columns, position)) / self.spreads[
-                    position, groups
-                ]
+                misses = self.baselines[position].misses(values, self.expected(columns, position))
+                sigmas = misses / self.spreads[position, groups]
             sigmas = np.where(np.isnan(sigmas), 0, sigmas)
             result[:, position, 0] = softened(sigmas, _KNEE)
             sums = np.append(0, np.cumsum(sigmas[timeline.rows].clip(-_SPIKE, _SPIKE)))
             for number, (window, (first, stop)) in enumerate(
                 zip(self.windows, reaches, strict=True), 1
             ):
-                result[timeline.rows, position, number] = (sums[stop] - sums[first]) / window
+                result[timeline.rows, position, number] = _average(sums, first, stop, window)
         return (result.reshape(-1, len(self.features)) / self.window_spreads).astype(np.float32)
 
     def severities(self, sigmas: Doubles) -> Floats:
@@ -143,6 +149,17 @@ class InTime(Encoder):
 def _tamed(columns: Columns) -> Values:
     """So that sums of readings cannot overflow."""
     return columns.numbers.clip(-1e290, 1e290)
+
+
+def _average(sums: Doubles, first: Indices, stop: Indices, window: int) -> Doubles:
+    """A change must show on both sides of a reading, so that its calm neighbours stay calm."""
+    places = np.arange(len(first))
+    mean = (sums[stop] - sums[first]) / window
+    # Where the series begins or ends, the side that is cut short counts by what it has.
+    sides = [sums[places + 1] - sums[first], sums[stop] - sums[places]]
+    lengths = [places + 1 - first, stop - places]
+    weaker = np.min([np.sign(mean) * s / n for s, n in zip(sides, lengths, strict=True)], axis=0)
+    return np.asarray(np.sign(mean) * np.clip(_LOPSIDED * weaker, 0, np.abs(mean)))
 
 
 def _reach(timeline: Timeline, half: int, lull: float) -> tuple[Indices, Indices]:

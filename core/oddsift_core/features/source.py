@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from oddsift_core.features.columns import Columns, Vocabulary
+from oddsift_core.features.columns import Columns, Values, Vocabulary
 from oddsift_core.numeric.jit import Indices
-from oddsift_core.series.timeline import Timeline
+from oddsift_core.series.timeline import LEAST_READINGS, Timeline
 from oddsift_core.storable import storable
 from oddsift_core.tables import Table
 from oddsift_core.tables.times import Times
@@ -62,16 +62,30 @@ class Source:
         may_be_events = ("id", "text") in roles or ("feature", "text") in roles
         grouped = Clock(times, self.group)
         timeline = grouped.timeline(self.columns)
+        if self.group and self._only_describes(timeline, times):
+            return Clock(times, None)
         if timeline.is_regular():
             return grouped if not may_be_events or self._has_memory(timeline) else None
-        # The group may only describe the rows of one series, as the sky describes a day.
-        if self.group:
-            whole = Clock(times, None).timeline(self.columns)
-            if whole.is_regular() and self._has_memory(whole):
-                return Clock(times, None)
         may_be_events |= ("shown", "text") in roles
         is_uneven_series = not may_be_events and timeline.is_long() and self._has_memory(timeline)
         return grouped if is_uneven_series else None
+
+    def _only_describes(self, grouped: Timeline, times: Times) -> bool:
+        """Whether the rows are one series that runs on smoothly as the group changes, as the
+        temperature does when the sky clears. Machines that take turns have a step of their own."""
+        whole = Clock(times, None).timeline(self.columns)
+        if not whole.is_regular() or (
+            grouped.is_regular() and grouped.usual_step() > 1.5 * whole.usual_step()
+        ):
+            return False
+        changes = np.diff(Clock(times, self.group).groups(self.columns)[whole.rows]) != 0
+
+        def runs_on(values: Values) -> bool:
+            jumps = np.nan_to_num(np.abs(np.diff(values[whole.rows])))
+            return whole.has_memory(values) and np.median(jumps[changes]) <= 2 * np.median(jumps)
+
+        is_changing = changes.sum() >= LEAST_READINGS
+        return bool(is_changing and any(map(runs_on, self.columns.numbers.T[:20])))
 
     def _has_memory(self, timeline: Timeline) -> bool:
         return any(map(timeline.has_memory, self.columns.numbers.T[:20]))
