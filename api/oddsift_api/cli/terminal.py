@@ -1,6 +1,7 @@
 """Showing users' text in a terminal, where it must stay text."""
 
 import re
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -29,4 +30,5 @@ def print_table(titles: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     for row in rows:
         table.add_row(*map(plain, row))
     if rows:
-        Console().print(table)
+        # A pipe has no width to fit, and folded words could not be searched.
+        Console(width=None if sys.stdout.isatty() else 10_000).print(table)

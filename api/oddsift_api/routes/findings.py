@@ -30,6 +30,9 @@ class Lookalikes(Described):
     total = fields.Integer(required=True, metadata=about("0 if none are worth offering.", 38))
     row_ids = fields.List(fields.String(), required=True, metadata=about("The most alike first."))
     rule = fields.String(required=True, allow_none=True, metadata=about("Holds for most of them."))
+    share_of_rows = fields.Float(
+        required=True, allow_none=True, metadata=about("That meet the rule.")
+    )
     checks = fields.List(
         fields.Nested(Item), required=True, metadata=about("Label these, and then ask again.")
     )
@@ -64,7 +67,7 @@ class OfferTicket(ma.Schema):
 
 
 class Finding(Described):
-    id = fields.String(required=True, metadata=about("Also in the export.", "F17"))
+    id = fields.String(required=True, metadata=about("Also in the export.", "like-17"))
     row_count = fields.Integer(required=True, metadata=about(example=40))
     row_ids = fields.List(
         fields.String(), required=True, metadata=about("The first 100 confirmed.")
@@ -98,6 +101,7 @@ def accept_lookalikes(body: dict[str, Any], session_id: str, where: Where) -> An
         outcome="recorded" if accepted.row_count else "unchanged",
         replaced=None,
         replaced_reviewer=None,
+        lookalikes_kept=0,
         **asdict(accepted),
     )
     response.status_code = 201 if accepted.row_count else 200

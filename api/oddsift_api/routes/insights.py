@@ -46,7 +46,6 @@ class Rule(Described):
     )
     true_positives = fields.Integer(required=True, metadata=about("Labels that it covers."))
     false_positives = fields.Integer(required=True)
-    share_of_rows = fields.Float(required=True, metadata=about("Estimated from a sample.", 0.008))
 
 
 @blueprint.operation("POST", "/<session_id>/score", access="read", errors=[409])

@@ -63,7 +63,14 @@ class Progress(ma.Schema):
     next = fields.Nested(Item, required=True, allow_none=True, metadata=about("The new top row."))
 
 
-class LabelReply(Progress):
+class Labelled(Progress):
+    lookalikes_kept = fields.Integer(
+        required=True,
+        metadata=about("Rows that keep, in bulk, the verdict that this call changed.", 0),
+    )
+
+
+class LabelReply(Labelled):
     row_id = fields.String(required=True, metadata=about(example="17"))
     label = choice(LABELS, required=True)
     outcome = choice(get_args(Outcome), required=True)
@@ -88,7 +95,7 @@ class UndoReply(Progress):
     )
 
 
-class BatchReply(Progress):
+class BatchReply(Labelled):
     recorded = fields.Integer(required=True, metadata=about("Labels that were new or corrected."))
     replaced = fields.Integer(required=True, metadata=about("Those of them that were corrected."))
     unchanged = fields.Integer(required=True)
@@ -203,7 +210,7 @@ def list_labels(session_id: str, label: list[str], values: bool, limit: int, off
 
 @blueprint.operation("DELETE", "/<session_id>/labels/<text:row_id>", access="review", errors=[409])
 @blueprint.arguments(ReviewerQuery, location="query", as_kwargs=True)
-@blueprint.response(200, Progress)
+@blueprint.response(200, Labelled)
 def delete_label(session_id: str, row_id: str, reviewer: str | None = None) -> Any:
     """Take a label back, or bring back a skipped row"""
     return services().labelling.take_back(

@@ -62,3 +62,6 @@ class Described(ma.Schema):
     where = conditions(
         "The rule for a filter or a mute, if it can be one.", required=True, allow_none=True
     )
+    share_of_rows = fields.Float(
+        required=True, metadata=about("That meet the rule, estimated from a sample.", 0.02)
+    )

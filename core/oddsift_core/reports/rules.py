@@ -24,6 +24,7 @@ _DESCRIBES = 0.8  # The share of some rows that a rule must hold for, to describ
 class Description(msgspec.Struct, frozen=True, kw_only=True):
     rule: str
     where: list[Clause] | None  # The same for a filter or a mute, if it can be written as one.
+    share_of_rows: float  # That meet it, in a sample of the table.
 
 
 class Rule(Description, frozen=True, kw_only=True):
@@ -31,7 +32,6 @@ class Rule(Description, frozen=True, kw_only=True):
     text: str
     true_positives: int
     false_positives: int
-    share_of_rows: float
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def learned_rules(feature_map: FeatureMap, rows: Labelled) -> list[Rule]:
             agree, count = int((holds & own).sum()), int(holds[:labelled].sum())
             moved = sign * rows.feedback[holds[:labelled]].mean()
             if moved > 0 and 2 * agree > count and (agree > 1 or len(parts) == 1):
-                described = _description(parts)
+                described = _description(parts, slice(labelled, None))
                 verdict = "true positive" if sign > 0 else "false positive"
                 outcome = f"was a {verdict}" if count == 1 else f"were {verdict}s"
                 rules.append(
@@ -75,7 +75,7 @@ def learned_rules(feature_map: FeatureMap, rows: Labelled) -> list[Rule]:
                         text=f"{described.rule}: {agree} of {count} {outcome}",
                         true_positives=int((holds & hits).sum()),
                         false_positives=int((holds & misses).sum()),
-                        share_of_rows=float(holds[labelled:].mean()),
+                        share_of_rows=described.share_of_rows,
                     )
                 )
     return rules
@@ -91,15 +91,17 @@ def describe(
     for number, group in enumerate(groups):
         against = (owners == len(groups)) * (50 * group.height / max(others.height, 1))
         parts = _grow(conditions, owners == number, against, least=_DESCRIBES * group.height)
-        descriptions.append(_description(parts))
+        descriptions.append(_description(parts, slice(frame.height - others.height, None)))
     return descriptions
 
 
-def _description(parts: list[Condition]) -> Description:
+def _description(parts: list[Condition], sample: slice) -> Description:
+    holds = np.logical_and.reduce([part.holds[sample] for part in parts])
     is_plain = parts and all(part.where for part in parts)
     return Description(
         rule=" and ".join(part.text for part in parts) or "alike in many columns together",
         where=[clause for part in parts for clause in part.where] if is_plain else None,
+        share_of_rows=float(np.mean(holds)),
     )
 
 

@@ -20,11 +20,6 @@ class Finding:
     events: list[Event]  # In the order of confirmation.
 
     @property
-    def id(self) -> str:
-        """Named after its first row, so it lasts as the finding grows."""
-        return f"F{self.events[0].row + 1}"
-
-    @property
     def rows(self) -> list[int]:
         return [row for event in self.events for row in event.rows]
 
@@ -62,12 +57,18 @@ def findings_of(review: Review) -> list[Finding]:
 
 
 def decisions_since_the_last(review: Review, findings: list[Finding]) -> int:
-    """Count the decisions after the one that began the newest finding."""
+    """Count the decisions after the one that began the newest finding, unless taken back."""
     newest, count = findings[-1].events[0].place if findings else -1, 0
-    version = review.ledger.version
-    for decision in reversed(review.ledger.decisions):
+    version, undone = review.ledger.version, set()
+    for position, decision in reversed(list(enumerate(review.ledger.decisions))):
         version -= len(decision.events)
         if version <= newest:
             break
-        count += any(event.label and event.source != "prior" for event in decision.events)
+        if decision.undoes is not None:
+            undone.add(decision.undoes)
+        elif position not in undone:
+            count += any(
+                event.label and event.source != "prior" and review.ledger.label_of(event.row)
+                for event in decision.events
+            )
     return count

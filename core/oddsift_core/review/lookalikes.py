@@ -43,10 +43,11 @@ def offer_for(review: Review, row: int, unavailable: Flags | None = None) -> Off
     if event is None or event.label not in ANSWERS:
         raise InvalidInputError("Label this row true or false positive first.")
     [peak] = review.cases.peaks([event]).tolist()
-    if not review.ranking.parts[0].encoded.regions.shape[1]:
+    if not event.teaches or not review.ranking.parts[0].encoded.regions.shape[1]:
         return Offer()
     around = review.neighbourhood(peak)
     agreement = ANSWERS[event.label] * review.cases.answers[around.leaders]
+    agreement[review.cases.is_in_bulk[around.leaders] & (agreement > 0)] = 0  # No one saw those.
     agreement[0] = 1
     sureness = _sureness(review, around, agreement, is_hit=event.label == "true_positive")
     if review.ranking.is_series:

@@ -26,6 +26,7 @@ class OpenCases:
         self._first_file_rows = self._file_ends[0]
         self.is_labelled = np.zeros(len(ranking), bool)
         self.answers = np.zeros(len(ranking), np.int8)  # 1 if confirmed, and -1 if dismissed.
+        self.is_in_bulk = np.zeros(len(ranking), bool)  # Labelled as a look-alike, unseen.
         self.closed: Flags = np.zeros(len(ranking), bool)  # Leaders that the search must pass over.
         self.stand_ins: dict[int, int] = {}  # For such a leader, the row to serve in its place.
         self._worse: dict[int, int] = {}  # The same, for episodes that outgrew their verdict.
@@ -70,6 +71,8 @@ class OpenCases:
         )
         self.is_labelled[rows] = list(map(bool, labels))
         self.answers[rows] = [ANSWERS.get(label, 0) for label in labels]
+        latest = map(self._ledger.latest.get, changed_rows)
+        self.is_in_bulk[rows] = [bool(event and event.like is not None) for event in latest]
         leaders = np.unique(self._ranking.leaders_of(rows))
         self.closed[leaders] = self.is_labelled[leaders]
         for leader in leaders[self._ranking.case_sizes(leaders) > 1].tolist():
@@ -78,8 +81,8 @@ class OpenCases:
             members = self._ranking.members(leader)
             if (has_verdict := self.is_labelled[members].any()) or self._ranking.is_series:
                 row = self._row_to_serve(members)
-                self.closed[leader] = row != leader
-                if row not in (None, leader):
+                self.closed[leader] = has_verdict or row != leader
+                if row is not None and self.closed[leader]:
                     self.stand_ins[leader] = row
                 if row is not None and has_verdict and self._ranking.is_series:
                     self._worse[leader] = row
@@ -97,18 +100,18 @@ class OpenCases:
             rows[number] = leader if row is None else row
         return rows
 
-    def grouped_with(self, rows: Indices) -> dict[int, Indices]:
+    def grouped_with(self, rows: Indices, unmuted: Scope | None = None) -> dict[int, Indices]:
         """For those rows that are not alone, return the others that their verdict would cover."""
         grouped = rows[(self._ranking.case_sizes(rows) > 1) & ~self.is_labelled[rows]]
         found: dict[int, Indices] = {}
         reached: set[int] = set()
         for row in grouped.tolist():
             if row not in reached:  # Otherwise an earlier row's verdict will cover it.
-                found[row] = self.others_covered_by(row)
+                found[row] = self.others_covered_by(row, unmuted)
                 reached.update(found[row].tolist())
         return found
 
-    def others_covered_by(self, row: int) -> Indices:
+    def others_covered_by(self, row: int, unmuted: Scope | None = None) -> Indices:
         """Rows can arrive between serving and labelling. Copies in a later file than `row` were
         not seen, since a case is served by its newest copy. Nor was a new turn in an episode."""
         members: Indices = np.sort(self._ranking.members(row))
@@ -117,6 +120,8 @@ class OpenCases:
             severities = self._ranking.severities(members)
             if not outlasts(severities, ~is_unseen):
                 is_unseen = np.logical_or.accumulate(news(severities, ~is_unseen) > 0)
+        if unmuted:
+            is_unseen |= ~unmuted.allowed[members]
         return np.extract(~(is_unseen | self.is_labelled[members]) & (members != row), members)
 
     def urgent(self) -> Indices:

@@ -65,7 +65,7 @@ def _comparable(column: Column, written: Any) -> pl.Expr:
     cells = pl.col(column.name)
     if column.type == "number":
         return cells.cast(pl.Float64)
-    if not (column.type.startswith("date") and isinstance(written, str)):
+    if not (column.type.startswith("date") and isinstance(written, str) and written):
         return cells
     times = cells if column.time_zone else cells.cast(pl.Datetime("us"))
     if datetime.fromisoformat(written).tzinfo and column.time_zone:
@@ -76,13 +76,13 @@ def _comparable(column: Column, written: Any) -> pl.Expr:
 
 def _typed(clause: Clause, column: Column) -> Any:
     value = clause.value
-    if value is None:
+    if value is None or value == "":
         return None
     if isinstance(value, list | dict):
         raise _refusal(clause, f"`{clause.op}` takes one value")
     try:
         if column.type == "text":
-            return str(value).lower() if isinstance(value, bool) else str(value)
+            return value if isinstance(value, str) else str(value).lower().removesuffix(".0")
         if column.type == "boolean":
             return _BOOLEANS[str(value).lower()]
         if column.type == "number":

@@ -10,7 +10,7 @@ from oddsift_api.services.review.items import MOST_LISTED_IDS
 from oddsift_api.services.sessions.catching_up import LiveSessions
 from oddsift_core.model.model import Model
 from oddsift_core.reports.rules import Description, describe
-from oddsift_core.review.findings import findings_of
+from oddsift_core.review import findings
 
 _DESCRIBED_ROWS = 60  # Of each group. More would change its rule little.
 
@@ -29,7 +29,7 @@ class Findings:
     def page(self, session_id: str, limit: int, offset: int) -> Page[Finding]:
         with self._live.open(session_id) as live:
             found, dataset, model = (
-                findings_of(live.review),
+                findings.findings_of(live.review),
                 live.dataset,
                 live.review.ranking.model,
             )
@@ -37,15 +37,22 @@ class Findings:
         groups = [[event.row for event in each.events] for each in shown]
         items = [
             Finding(
-                id=each.id,
+                id=name,
                 row_count=len(rows := each.rows),
                 row_ids=dataset.row_ids(rows[:MOST_LISTED_IDS]),
                 judged=sum(event.teaches for event in each.events),
                 **msgspec.structs.asdict(described),
             )
-            for each, described in zip(shown, descriptions(dataset, model, groups), strict=True)
+            for each, name, described in zip(
+                shown, ids_of(shown, dataset), descriptions(dataset, model, groups), strict=True
+            )
         ]
         return Page(items, len(found))
+
+
+def ids_of(found: Sequence[findings.Finding], dataset: DatasetView) -> list[str]:
+    """A finding is named after its first row, so the name lasts as it grows."""
+    return [f"like-{each}" for each in dataset.row_ids([each.events[0].row for each in found])]
 
 
 def descriptions(

@@ -42,7 +42,7 @@ def items_for(live: LiveSession, rows: list[int]) -> list[Item]:
         members, row_ids = wanted[number : number + 1], [stored[number].row_id]
         shared, differing, episode = list[str](), list[str](), None
         if sizes[number] > 1:
-            members = np.append(members, review.cases.others_covered_by(row))
+            members = np.append(members, review.cases.others_covered_by(row, live.scope()))
         if len(members) > 1:
             row_ids = live.dataset.row_ids(members[:MOST_LISTED_IDS].tolist())
             shared, differing = _shared_and_differing(live, members)

@@ -38,6 +38,10 @@ class Progress(msgspec.Struct, frozen=True):
     next: Item | None
 
 
+class Labelled(Progress, frozen=True):
+    lookalikes_kept: int
+
+
 class Undone(Progress, frozen=True):
     restored: list[Event]
     kept: list[Event]
@@ -53,7 +57,7 @@ class Labelling:
         verdicts: Sequence[Verdict],
         caller: Caller = NOBODY,
         where: Where = (),
-    ) -> tuple[list[Result], Progress]:
+    ) -> tuple[list[Result], Labelled]:
         """Store all verdicts or none. Return each one's result, and the next row."""
         digest = digest_of(verdicts) if caller.request_key else ""
         for _ in attempts():
@@ -67,12 +71,13 @@ class Labelling:
                         entry = Entry(events=events, recorded_at=now(), **caller.signing(digest))
                 if live.commit(entry):
                     progress = progress_of(live, verdicts[-1].reviewer, where)
+                    kept = _lookalikes_kept(live, results)
                     break
-        return results, progress
+        return results, Labelled(lookalikes_kept=kept, **msgspec.structs.asdict(progress))
 
     def take_back(
         self, session_id: str, row_id: str, reviewer: str | None, caller: Caller = NOBODY
-    ) -> Progress:
+    ) -> Labelled:
         with self._live.open(session_id, wait=False) as live:
             live.dataset.row_at(row_id)
         verdict = Verdict(row_id=row_id, label=None, reviewer=reviewer)
@@ -107,7 +112,7 @@ class Labelling:
 def plan(live: LiveSession, verdicts: Sequence[Verdict]) -> tuple[list[Result], list[Event]]:
     """Without a model nothing is known to belong together, so a new label covers one row."""
     rows = live.dataset.rows_of([verdict.row_id for verdict in verdicts])
-    grouped = live.review.cases.grouped_with(rows) if live.model else {}
+    grouped = live.review.cases.grouped_with(rows, live.scope()) if live.model else {}
     if grouped:
         claims = {claim.row: claim for claim in live.claims()}
         verdicts = [
@@ -118,6 +123,13 @@ def plan(live: LiveSession, verdicts: Sequence[Verdict]) -> tuple[list[Result], 
         ]
     planned = Plan(live.ledger, grouped, live.dataset.info.rows, now())
     return planned.add_all(verdicts, rows), planned.events
+
+
+def _lookalikes_kept(live: LiveSession, results: Sequence[Result]) -> int:
+    """Count the rows that still have, in bulk, a verdict that their judged row has just lost."""
+    lost = {(each.replaced.row, each.replaced.label) for each in results if each.replaced}
+    in_force = live.ledger.in_force.values() if lost else ()
+    return sum(len(event.rows) for event in in_force if (event.like, event.label) in lost)
 
 
 def _seen_rows(live: LiveSession, verdict: Verdict, claim: Claim | None) -> int:

@@ -28,6 +28,7 @@ class Lookalikes(msgspec.Struct, frozen=True, kw_only=True):
     row_ids: list[str]
     rule: str | None = None
     where: list[Clause] | None = None
+    share_of_rows: float | None = None
     checks: list[Item]
     offer: str | None
 
@@ -55,7 +56,7 @@ class _Offer:
         self.like, self.label, self.checks = judged.row, judged.label, found.checks
         self.cases = found.rows
         self.rows: Indices = np.concatenate(
-            [found.rows, *review.cases.grouped_with(found.rows).values()]
+            [found.rows, *review.cases.grouped_with(found.rows, live.scope()).values()]
         )
         self.token = None
         if len(self.rows) and not self.checks:
@@ -64,7 +65,8 @@ class _Offer:
     def require(self, token: str) -> None:
         if token != self.token:
             raise ConflictError(
-                "This offer is out of date, so nothing was labelled. Ask for a new one."
+                "This offer is out of date, so nothing was labelled. Ask for a new one, and "
+                "accept it with the same `where`."
             )
 
 
@@ -90,6 +92,7 @@ class Offers:
             row_ids=dataset.row_ids(offer.rows[:limit].tolist()),
             rule=described.rule,
             where=described.where,
+            share_of_rows=described.share_of_rows,
             checks=checks,
             offer=offer.token,
         )

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from oddsift_api.services.datasets.view import DatasetView
+from oddsift_api.services.review.findings import ids_of
 from oddsift_api.services.sessions.catching_up import LiveSessions
 from oddsift_core.evaluation.metrics import effort_of
 from oddsift_core.reports import export
@@ -108,7 +109,8 @@ class Results:
 def _frame_of(events: list[Event], findings: list[Finding], dataset: DatasetView) -> pl.DataFrame:
     """One row per event, and last an empty one for the rows that have none."""
     columns = {name: [*(getattr(e, name) for e in events), None] for name in _LABEL_COLUMNS}
-    finding_of = {event.row: finding.id for finding in findings for event in finding.events}
+    named = zip(ids_of(findings, dataset), findings, strict=True)
+    finding_of = {event.row: name for name, finding in named for event in finding.events}
     likes = list({event.like for event in events if event.like is not None})
     id_of: dict[int | None, str] = dict(zip(likes, dataset.row_ids(likes), strict=True))
     return pl.DataFrame(columns, schema=_LABEL_COLUMNS).with_columns(  # type: ignore[arg-type]

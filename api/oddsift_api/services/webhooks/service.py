@@ -18,7 +18,7 @@ from oddsift_api.store.collection import attempts
 from oddsift_api.store.records import Delivery, Records, WebhookInfo, now
 
 _DETAILS = {
-    "recorded": "The label was stored and learned.",
+    "recorded": "The verdict was stored.",
     "unchanged": "The row already had this verdict.",
     "superseded": "A later verdict on this row stands.",
     "restated": "The ticket had this verdict before, and only a change counts.",

@@ -88,3 +88,17 @@ def test_a_mute_ends_at_its_time(embedded):
     embedded.post(f"{session}/mutes", mute).expect(201)
     assert embedded.top(session) != [first]
     eventually(lambda: embedded.top(session) == [first])
+
+
+def test_a_label_does_not_reach_the_muted_copies_of_its_row(embedded):
+    copies = pl.DataFrame(dict.fromkeys(cloud().columns, [9.0] * 4))
+    frame = pl.concat([copies, cloud()]).with_columns(id=pl.format("M{}", pl.int_range(304)))
+    session = embedded.start(frame)
+    mute = embedded.post(f"{session}/mutes", {"where": where("id", "in", ["M0", "M1"])})
+    [item] = embedded.get(f"{session}/next")["items"]
+    embedded.label(session, item["row_id"], "true_positive")
+    confirmed = embedded.export(session, label="true_positive")["row_id"]
+    assert set(confirmed) == set(item["row_ids"]) == {"M2", "M3"}
+    assert embedded.top(session)[0] not in ("M0", "M1")
+    embedded.delete(mute.headers["Location"]).expect(204)
+    assert set(embedded.get(f"{session}/next")["items"][0]["row_ids"]) == {"M0", "M1"}

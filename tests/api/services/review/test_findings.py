@@ -106,6 +106,8 @@ def test_findings_group_the_confirmed_rows_by_kind(embedded):
 
     stats = embedded.get(f"{session}/stats")
     embedded.label(session, embedded.top(session)[0], FP)
+    embedded.label(session, embedded.top(session)[0], FP)
+    embedded.post(f"{session}/undo").expect(200)
     since = embedded.get(f"{session}/stats")["decisions_since_last_finding"]
     assert (stats["findings"], since) == (4, stats["decisions_since_last_finding"] + 1)
 
@@ -115,3 +117,12 @@ def test_a_learned_rule_can_become_a_mute(embedded):
     offer = embedded.checked_offer(session, ONE_OF_THEM, truth)
     embedded.post(f"{session}/mutes", {"where": offer["where"]}).expect(201)
     assert len(CLUMP.intersection(embedded.top(session, 100))) < 10
+
+
+def test_lookalikes_vouch_for_nothing_and_a_correction_says_that_they_stay(embedded):
+    session = embedded.start(FRAME)
+    offer = embedded.checked_offer(session, ONE_OF_THEM, truth)
+    accept(embedded, session, ONE_OF_THEM, offer).expect(201)
+    assert embedded.get(f"{session}/lookalikes", row_id=offer["row_ids"][0])["total"] == 0
+    assert embedded.label(session, ONE_OF_THEM, FP)["lookalikes_kept"] == offer["total"]
+    assert embedded.delete(f"{session}/labels/{ONE_OF_THEM}").expect(200)["lookalikes_kept"] == 0
