@@ -25,7 +25,8 @@ def discovery_on_new_rows(table: Table, truth: np.ndarray, seed: int) -> list[fl
     half, found = len(truth) // 2, []
     settings = ModelSettings.of(seed=seed, group_duplicates=False)
     ranking = Ranking.build(Table(table.frame[:half], table.layout), settings)
-    grown = ranking.with_appended(ranking.model.batch(table.frame[half:], half))
+    new = table.frame[half:]
+    grown = ranking.with_appended(ranking.model.batch(new, half, ranking.model.encode(new)))
     for labels in (0, 50):
         review = Review(ranking)
         for row in set(range(half)) - set(answer(review, truth, labels)):

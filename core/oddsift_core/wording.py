@@ -1,6 +1,7 @@
 """Values as a sentence should show them."""
 
 import math
+from datetime import timedelta
 from typing import Any
 
 
@@ -23,3 +24,11 @@ def shown(value: Any) -> str:
 
 def count_of(count: int, thing: str) -> str:
     return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
+def spell_of(length: timedelta) -> str:
+    """Say a length of time in the largest unit that it has at least two of."""
+    seconds = length.total_seconds()
+    units = {"day": 86_400, "hour": 3_600, "minute": 60}
+    unit, size = next((each for each in units.items() if seconds >= 2 * each[1]), ("second", 1))
+    return count_of(round(seconds / size), unit)

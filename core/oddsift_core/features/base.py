@@ -2,7 +2,7 @@
 the sentence that gives one as a reason, and the conditions by which rules can name it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -38,6 +38,7 @@ class Feature:
     is_plain: bool = False  # It says what the row is about, so effort is measured on it.
     shows_drift: bool = False
     is_bounded: bool = True  # A new row far outside its fitted range is novel.
+    follows_the_past: bool = False  # It depends on earlier rows, so each row's value is kept.
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ class Row:
     values: dict[str, Any]
     frame: pl.DataFrame
     position: int  # In the frame.
+    # The features that follow the past, by name and column.
+    outputs: dict[tuple[str, str], float] = field(default_factory=dict)
 
     def columns(self) -> Columns:
         return Columns(self.frame[self.position], [])

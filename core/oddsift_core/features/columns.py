@@ -10,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from oddsift_core.numeric.jit import Indices
+from oddsift_core.series.past import Past
 from oddsift_core.storable import storable
 from oddsift_core.tables.times import Times
 
@@ -19,7 +20,10 @@ Values = NDArray[np.float64]
 class Columns:
     """A frame's columns as arrays, each converted once."""
 
-    def __init__(self, frame: pl.DataFrame, number_names: Sequence[str]) -> None:
+    def __init__(
+        self, frame: pl.DataFrame, number_names: Sequence[str], past: Past | None = None
+    ) -> None:
+        self.past = past or Past()
         self.frame, self.number_names = frame, list(number_names)
         self._seconds: dict[tuple[str, bool], Values] = {}
         self.codes: dict[str, Indices] = {}  # Filled in by each column's Vocabulary.

@@ -1,7 +1,7 @@
 """The fitted map from a table's columns to z-scored features."""
 
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -18,6 +18,7 @@ from oddsift_core.features.numbers import Numbers
 from oddsift_core.features.pairs import Pair
 from oddsift_core.features.source import Source
 from oddsift_core.numeric.jit import Doubles, Floats, Indices, Keys, Matrix, kernel
+from oddsift_core.series.past import Past, Track
 from oddsift_core.storable import storable
 from oddsift_core.tables import Table
 from oddsift_core.tables.fingerprints import fingerprints
@@ -59,7 +60,8 @@ class FeatureMap:
             raise InvalidInputError(NOTHING_VARIES)
         raw = _encode(encoders, source.columns)
         means, spreads, lowest, highest = _moments(raw)
-        varies = highest > lowest
+        # A series that has been steady so far may yet stick or fall silent.
+        varies = (highest > lowest) | [feature.follows_the_past for feature in features]
         is_evidence = varies & [
             feature.is_evidence and not any(encoder.replaces(feature) for encoder in encoders)
             for feature in features
@@ -69,7 +71,7 @@ class FeatureMap:
         if not is_evidence.any():
             raise InvalidInputError(NOTHING_VARIES)
         order = np.argsort(2 - varies - is_evidence.astype(int), kind="stable").astype(np.int32)
-        means, spreads = means[order], np.where(varies, spreads, 1)[order]
+        means, spreads = means[order], np.where(highest > lowest, spreads, 1)[order]
         edges = _z_scored(np.array([lowest, highest], np.float32), order, means, spreads)
         fitted = cls(
             encoders=encoders,
@@ -87,19 +89,32 @@ class FeatureMap:
         )
         return fitted, _z_scored(raw, order[: fitted.varying], means, spreads)
 
-    def measure(self, frame: pl.DataFrame) -> Matrix:
+    def measure(self, frame: pl.DataFrame, past: Past | None = None) -> Matrix:
         """Return all three runs of features."""
-        raw = _encode(self.encoders, Columns(frame, self.number_names))
+        raw = _encode(self.encoders, Columns(frame, self.number_names, past))
         return _z_scored(raw, self.order, self.means, self.spreads)
 
     def transform(self, frame: pl.DataFrame) -> Matrix:
         """Return the features that models see."""
         return np.ascontiguousarray(self.measure(frame)[:, : self.varying])
 
-    def positions_of(self, encoder: Encoder) -> Indices:
-        """Return where models see this encoder's features."""
-        own = [each is encoder for each in self._owners[: self.varying]]
-        return np.flatnonzero(own).astype(np.int32)
+    @cached_property
+    def following(self) -> Indices:
+        """The features that follow the past."""
+        return np.flatnonzero([each.follows_the_past for each in self.features]).astype(np.int32)
+
+    def outputs(self, measured: Matrix) -> Doubles:
+        """Return those features as their encoders gave them, without the z-scoring."""
+        own = self.following
+        return measured[..., own] * self.spreads[own] + self.means[own]
+
+    def row(
+        self, values: dict[str, Any], frame: pl.DataFrame, position: int, measured: Floats
+    ) -> Row:
+        own = ((self.features[n].name, self.features[n].column) for n in self.following)
+        return Row(
+            values, frame, position, dict(zip(own, self.outputs(measured).tolist(), strict=True))
+        )
 
     @property
     def plain(self) -> Indices:
@@ -145,12 +160,9 @@ class FeatureMap:
         reach = np.where(is_bounded, np.float32(0), np.float32(1e10))
         return self.lowest - reach, self.highest + reach
 
-    def groups_and_seconds(self, frame: pl.DataFrame) -> tuple[Indices, Doubles]:
-        """Place readings in time. Both are empty for a table that is no series."""
-        if not self.in_time:
-            return np.empty(0, np.int32), np.empty(0)
-        clock, columns = self.in_time.clock, Columns(frame, [])
-        return clock.groups(columns), columns.seconds(clock.times, local=False)
+    def track(self, frame: pl.DataFrame) -> Track:
+        columns = Columns(frame, self.number_names)
+        return self.in_time.clock.track(columns) if self.in_time else Track.empty()
 
     def fingerprints(self, frame: pl.DataFrame, features: Matrix) -> Keys:
         """Return a key per row, equal where rows have the same values and the same evidence."""

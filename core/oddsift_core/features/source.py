@@ -4,6 +4,7 @@ import numpy as np
 
 from oddsift_core.features.columns import Columns, Values, Vocabulary
 from oddsift_core.numeric.jit import Indices
+from oddsift_core.series.past import Track
 from oddsift_core.series.timeline import LEAST_READINGS, Timeline
 from oddsift_core.storable import storable
 from oddsift_core.tables import Table
@@ -25,6 +26,14 @@ class Clock:
     def groups(self, columns: Columns) -> Indices:
         return (
             self.vocabulary.codes(columns) if self.vocabulary else np.zeros(len(columns), np.int32)
+        )
+
+    def track(self, columns: Columns) -> Track:
+        return Track(
+            self.groups(columns),
+            columns.seconds(self.times, local=False),
+            columns.seconds(self.times, local=True),
+            columns.numbers.clip(-1e290, 1e290),  # So that sums of readings cannot overflow.
         )
 
     def timeline(self, columns: Columns) -> Timeline:

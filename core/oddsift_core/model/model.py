@@ -3,21 +3,21 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self, cast
+from typing import Self
 
 import numpy as np
 import polars as pl
 
 from oddsift_core.detectors import AUTO, DETECTORS
 from oddsift_core.detectors.base import Detector, Subject
-from oddsift_core.detectors.time_series import TimeSeries
 from oddsift_core.features import FeatureMap
 from oddsift_core.features.novelty import Novelty
 from oddsift_core.model.settings import ModelSettings
-from oddsift_core.numeric.jit import Doubles, Floats, Indices, Keys, Matrix
+from oddsift_core.numeric.jit import Floats, Indices, Keys, Matrix
 from oddsift_core.numeric.parallel import chunks, side_by_side
 from oddsift_core.reasons.reasoner import Reasoner
 from oddsift_core.regions.cells import Cells
+from oddsift_core.series.past import Past, Track
 from oddsift_core.series.severity import odd_sizes
 from oddsift_core.storable import storable
 from oddsift_core.strategies import STRATEGIES
@@ -52,18 +52,21 @@ class Batch:
     keys: Keys
     kinds: Keys
     cells: Indices
-    groups: Indices  # With the next three, only for readings over time.
-    seconds: Doubles
+    track: Track  # With the next three, empty unless the rows are readings over time.
+    following: Matrix  # The features that follow the past.
     oddness: Floats  # Over 1 for a reading that is odd.
     severities: Floats
 
     @classmethod
     def concatenate(cls, batches: Sequence["Batch"]) -> Self:
-        arrays = ("keys", "kinds", "cells", "groups", "seconds", "oddness", "severities")
+        arrays = ("keys", "kinds", "cells", "following", "oddness", "severities")
         return cls(
             Encoded.concatenate([batch.encoded for batch in batches]),
             Novelty.concatenate([batch.novelty for batch in batches]),
-            *(np.concatenate([getattr(batch, name) for batch in batches]) for name in arrays),
+            track=Track.concatenate([batch.track for batch in batches]),
+            **{
+                name: np.concatenate([getattr(batch, name) for batch in batches]) for name in arrays
+            },
         )
 
 
@@ -101,27 +104,26 @@ class Model:
             return {groups.column} if groups else set()
         return {*feature_map.number_names, *feature_map.label_names, *self.telling_columns}
 
-    def encode(self, frame: pl.DataFrame) -> Measured:
+    def encode(self, frame: pl.DataFrame, past: Past | None = None) -> Measured:
         """Describe rows that the model was not fitted on."""
         feature_map = self.feature_map
-        features = feature_map.measure(frame)
+        features = feature_map.measure(frame, past)
         seen = np.ascontiguousarray(features[:, : feature_map.varying])
         scores = _detect(self.detector, frame, seen)
         encoded = _encode(self.strategy, seen, scores)
         return Measured(features, scores, encoded, feature_map.novelty(features))
 
-    def batch(self, frame: pl.DataFrame, first_row: int, measured: Measured | None = None) -> Batch:
+    def batch(self, frame: pl.DataFrame, first_row: int, measured: Measured) -> Batch:
         """Sort rows into cases. `first_row` is their position in the whole dataset."""
-        measured = measured or self.encode(frame)
         keys = np.arange(first_row, first_row + frame.height, dtype=np.uint64)
-        groups, seconds = self.feature_map.groups_and_seconds(frame)
+        track = self.feature_map.track(frame)
         if in_time := self.feature_map.in_time:
-            sigmas = cast(TimeSeries, self.detector).sigmas(measured.features)
+            sigmas = self.feature_map.outputs(measured.features)
             oddness = (np.abs(sigmas).max(axis=1, initial=0) / in_time.alarm).astype(np.float32)
             severities = in_time.severities(sigmas)
             sizes = odd_sizes(severities)
             causes = np.hstack([sizes, -sizes]).argmax(axis=1).astype(np.uint64)
-            kinds = mix(groups.astype(np.uint64) << np.uint64(32), causes) * (oddness > 1)
+            kinds = mix(track.groups.astype(np.uint64) << np.uint64(32), causes) * sizes.any(axis=1)
         else:
             oddness, severities = np.empty(0, np.float32), np.empty(0, np.float32)
             kinds = self.feature_map.fingerprints(frame, measured.features)
@@ -134,8 +136,8 @@ class Model:
             keys,
             kinds,
             cells,
-            groups,
-            seconds,
+            track,
+            measured.features[:, self.feature_map.following],
             oddness,
             severities,
         )

@@ -1,20 +1,22 @@
 """A model with its rows: everything that sessions on the same settings share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, reduce
 from typing import Any, Self, cast
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from oddsift_core.features.novelty import Novelty
 from oddsift_core.model.model import Batch, Model, Progress, fit_model
 from oddsift_core.model.settings import ModelSettings
-from oddsift_core.numeric.jit import Doubles, Flags, Floats, Indices, Keys, Regions
+from oddsift_core.numeric.jit import Doubles, Flags, Floats, Indices, Keys, Matrix, Regions
 from oddsift_core.ranking.cases import Cases
 from oddsift_core.ranking.search import Index, Priority, best_first
 from oddsift_core.series.episodes import episodes
+from oddsift_core.series.past import Past, Track
 from oddsift_core.series.severity import CLEARLY_WORSE
 from oddsift_core.series.timeline import Timeline
 from oddsift_core.storable import storable
@@ -33,7 +35,9 @@ class Part:
     novelty: Novelty  # Empty for the fitted rows.
     cases: Cases
     kinds: Keys
-    oddness: Floats  # These two are empty unless the rows are readings over time.
+    track: Track  # With the next three, empty unless the rows are readings over time.
+    following: Matrix
+    oddness: Floats
     severities: Floats
     index: Index  # Of the rows that can be served,
     novel: Indices  # apart from these, which are always scored.
@@ -41,12 +45,12 @@ class Part:
 
     @classmethod
     def of(cls, model: Model, batch: Batch, fitted: "Part | None" = None) -> Self:
-        timeline = Timeline.of(batch.groups, batch.seconds) if len(batch.groups) else None
+        timeline = batch.track.timeline() if len(batch.track) else None
         keys, may_lead = batch.keys, np.ones(len(batch.keys), bool)
         if timeline and (in_time := model.feature_map.in_time) and model.settings.group_duplicates:
-            keys, may_lead = episodes(timeline, batch.oddness, in_time.lull, keys)
+            keys, may_lead = episodes(timeline, batch.oddness, in_time.pace.lull, keys)
             if fitted:
-                keys = _joined_to(fitted, timeline, batch.oddness, keys, in_time.lull)
+                keys = _joined_to(fitted, timeline, batch.oddness, keys, in_time.pace.lull)
         cases = Cases.of(keys, may_lead)
         leaders = cases.leaders()
         is_novel = np.zeros(len(leaders), bool)
@@ -59,6 +63,8 @@ class Part:
             novelty=batch.novelty,
             cases=cases,
             kinds=batch.kinds,
+            track=batch.track,
+            following=batch.following,
             oddness=batch.oddness,
             severities=batch.severities,
             index=Index.of(leaders[~is_novel], batch.cells, batch.encoded, model.first_scorer),
@@ -200,6 +206,21 @@ class Ranking:
 
     def kinds(self, rows: Indices) -> Keys:
         return self._gather(rows, lambda part, own: part.kinds[own])
+
+    def past(self, later: Sequence[Batch] = ()) -> Past:
+        """Return the readings so far, followed by those of batches that are yet to join."""
+        runs = [(part.track, part.timeline) for part in self.parts if part.timeline]
+        if runs and later:
+            track = Track.concatenate([batch.track for batch in later])
+            runs.append((track, track.timeline()))
+        return Past(runs)
+
+    def measure(self, rows: Indices, frame: pl.DataFrame) -> Matrix:
+        """Return these rows' features, with the past that each of them had."""
+        features = self.model.feature_map.measure(frame)
+        if len(following := self.model.feature_map.following):
+            features[:, following] = self._gather(rows, lambda part, own: part.following[own])
+        return features
 
     def oddness(self, rows: Indices) -> Floats:
         return self._gather(rows, lambda part, own: part.oddness[own])

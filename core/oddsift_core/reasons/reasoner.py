@@ -76,7 +76,9 @@ class Reasoner:
         best = np.argsort(-strengths, axis=1, kind="stable")[:, : 4 * MOST_REASONS].tolist()
         return [
             self._explain(
-                feature_map, _Measured(Row(row, frame, n), features[n], strengths[n]), best[n]
+                feature_map,
+                _Measured(feature_map.row(row, frame, n, features[n]), features[n], strengths[n]),
+                best[n],
             )
             for n, row in enumerate(rows)
         ]

@@ -52,6 +52,10 @@ class Baseline:
         levels = self.trend.at(groups, seconds) + _sum_of(self.patterns, groups, seconds)
         return self.circle.as_written(levels) if self.circle else levels
 
+    def on_an_ordinary_day(self, groups: Indices, seconds: Doubles) -> Doubles:
+        patterns = [each for each in self.patterns if each.cycle.kind == "fixed"]
+        return replace(self, patterns=patterns).at(groups, seconds)
+
     def misses(self, values: Doubles, expected: Doubles) -> Doubles:
         return self.circle.nearest(values - expected, 0) if self.circle else values - expected
 

@@ -36,6 +36,12 @@ class Timeline:
         at = start + self.seconds[start:stop].searchsorted(second)
         return slice(start, stop), slice(max(start, at - reach), min(stop, at + reach))
 
+    def leading_up_to(self, group: int, second: float, count: int) -> Indices:
+        """Return a group's last rows up to a time, that time included."""
+        start, stop = self.groups.searchsorted(np.array([group, group + 1], np.int32))
+        end = start + self.seconds[start:stop].searchsorted(second, "right")
+        return self.rows[max(start, end - count) : end]
+
     def usual_step(self) -> float:
         steps = self.steps()
         return float(np.median(steps[steps > 0])) if steps.any() else 1.0

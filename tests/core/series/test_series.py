@@ -94,3 +94,11 @@ def test_appended_readings_follow_the_trend_and_an_incident_among_them_comes_fir
 def test_the_time_series_detector_needs_a_time_column(embedded):
     request = {"dataset_id": embedded.upload(cloud())["id"], "detector": "time-series"}
     embedded.post("/v1/sessions", request).refused(422, "time_column")
+
+
+def test_a_series_that_has_never_varied_can_be_watched(embedded):
+    steady = readings(days=10).with_columns(load=pl.lit(45.0))
+    session = embedded.start(dataset := embedded.upload(steady[:400]))
+    later = shifted(steady, "load", [440], 1)[400:]
+    embedded.post(f"/v1/datasets/{dataset['id']}/rows", later.write_csv()).expect(201)
+    assert embedded.top(session) == ["441"]

@@ -105,21 +105,27 @@ class Models:
             if len(model.ranking) < dataset.info.rows:
                 known = len(model.ranking)
                 unseen = [each for each in dataset.segments if each.first_row >= known]
-                batches = [*model.appended, *(self._batch(model, dataset, each) for each in unseen)]
-                model.appended = [Batch.concatenate(batches)]
+                batches: list[Batch] = []
+                for segment in unseen:
+                    batches.append(self._batch(model, dataset, segment, batches))
+                model.appended = [Batch.concatenate([*model.appended, *batches])]
                 model.ranking = model.ranking.with_appended(model.appended[0])
                 size = model.info.model_bytes + _ROW_BYTES * len(model.appended[0].keys)
                 self._cache.put(model.info.token, model, size)
             return model.ranking
 
-    def _batch(self, model: LoadedModel, dataset: DatasetView, segment: Segment) -> Batch:
+    def _batch(
+        self, model: LoadedModel, dataset: DatasetView, segment: Segment, earlier: list[Batch]
+    ) -> Batch:
         """The first worker to need a segment's regions and scores stores them for the others."""
         name = f"{model.info.token}-{segment.token}"
         if blob := self._models.blob(model.info.id, name):
             batch: Batch = storable.load(blob)
             return batch
         rows = range(segment.first_row, segment.first_row + segment.rows)
-        batch = model.ranking.model.batch(dataset.table(rows).frame, segment.first_row)
+        frame, fitted = dataset.table(rows).frame, model.ranking.model
+        measured = fitted.encode(frame, model.ranking.past(earlier))
+        batch = fitted.batch(frame, segment.first_row, measured)
         with suppress(StoreFullError):
             self._models.attach(model.info.id, name, storable.dump(batch))
         return batch

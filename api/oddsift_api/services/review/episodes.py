@@ -8,7 +8,7 @@ import polars as pl
 
 from oddsift_api.services.sessions.live import LiveSession
 from oddsift_core.features.columns import Columns
-from oddsift_core.numeric.jit import Indices
+from oddsift_core.numeric.jit import Doubles, Indices
 
 _MOST_READINGS = 120
 _LEAST_MARGIN = 24
@@ -28,15 +28,13 @@ class Episode(msgspec.Struct, frozen=True, kw_only=True):
     readings: list[Reading]
 
 
-def episode_of(
-    live: LiveSession, members: Indices, frame: pl.DataFrame, column: str
-) -> Episode | None:
-    """`frame` holds the first member alone. A long episode's readings are thinned out."""
+def episode_of(live: LiveSession, members: Indices, column: str) -> Episode | None:
+    """The first member is the served one. A long episode's readings are thinned out."""
     ranking, row = live.review.ranking, int(members[0])
     feature_map, part = ranking.model.feature_map, ranking.part_of(row)
     if not (feature_map.in_time and part.timeline):
         return None
-    [group], [second] = feature_map.groups_and_seconds(frame)
+    group, second = (each[row - part.first_row] for each in (part.track.groups, part.track.seconds))
     if np.isnan(second):
         return None
     members = members - part.first_row
@@ -46,16 +44,17 @@ def episode_of(
     margin = max(_LEAST_MARGIN, (last - first) // 2)
     start, stop = max(first - margin, own_group.start), min(last + margin + 1, own_group.stop)
     own = inside[part.timeline.rows[inside] == row - part.first_row]
-    places = np.union1d(
-        np.arange(start, stop, (stop - start) // _MOST_READINGS + 1), [first, last, *own]
-    )
+    column = column if column in feature_map.number_names else feature_map.number_names[0]
+    values = part.track.values[
+        part.timeline.rows[start:stop], feature_map.number_names.index(column)
+    ]
+    places = np.union1d(start + _thinned(values), [first, last, *own])
     rows = (part.timeline.rows[places] + part.first_row).tolist()
 
-    column = column if column in feature_map.number_names else feature_map.number_names[0]
     readings = live.dataset.take(rows)
-    expected = feature_map.in_time.expected(
-        Columns(readings, []), feature_map.number_names.index(column)
-    )
+    expected = feature_map.in_time.expected(Columns(readings, []), column)
+    if feature_map.in_time.signals[column].is_counter:  # Only its rise was expected.
+        expected = np.full(len(rows), np.nan)
     times = feature_map.in_time.clock.times.shown(readings).to_list()
     usual = pl.Series(expected, nan_to_null=True)
     return Episode(
@@ -63,4 +62,14 @@ def episode_of(
         end=times[places.searchsorted(last)],
         column=column,
         readings=list(map(Reading, live.dataset.row_ids(rows), times, readings[column], usual)),
+    )
+
+
+def _thinned(values: Doubles) -> Indices:
+    """Keep each stretch's least and greatest value. An empty cell counts as both, to stay a gap."""
+    if len(values) <= _MOST_READINGS:
+        return np.arange(len(values), dtype=np.int32)
+    stretches = np.array_split(np.arange(len(values), dtype=np.int32), _MOST_READINGS // 2)
+    return np.array(
+        [own[pick(values[own])] for own in stretches for pick in (np.argmin, np.argmax)]
     )

@@ -30,7 +30,7 @@ class Insights:
         with self._live.open(session_id) as live:
             model = live.review.ranking.model
             frame = read_records(records, live.dataset.info.layout, model.needed_columns)
-            new = model.encode(frame)
+            new = model.encode(frame, live.review.ranking.past())
             items = explanations(
                 live.review, frame, frame.to_dicts(), new.features, new.encoded, new.novelty
             )

@@ -32,7 +32,7 @@ def items_for(live: LiveSession, rows: list[int]) -> list[Item]:
         return []
     review, frame, wanted = live.review, live.dataset.take(rows), np.array(rows, np.int32)
     ranking, stored = review.ranking, live.dataset.described(rows, frame)
-    features = ranking.model.feature_map.measure(frame)
+    features = ranking.measure(wanted, frame)
     values, encoded = [each.values for each in stored], ranking.encoded(wanted)
     explained = explanations(
         review, frame, values, features, encoded, ranking.novelty(wanted), wanted
@@ -48,7 +48,7 @@ def items_for(live: LiveSession, rows: list[int]) -> list[Item]:
             shared, differing = _shared_and_differing(live, members)
         if ranking.is_series:
             column = explanation.reasons[0].column if explanation.reasons else ""
-            episode = episode_of(live, members, frame[number], column)
+            episode = episode_of(live, members, column)
         item = Item(
             row_id=stored[number].row_id,
             values=values[number],

@@ -34,7 +34,8 @@ def draft_session(
     if positive_values and label_column is None:
         raise InvalidInputError("positive_values needs a label_column.")
     dataset = datasets.open(dataset_id)
-    if dataset.info.duplicate_rows == dataset.info.rows - 1:
+    # A series that has been steady so far can still be watched.
+    if dataset.info.duplicate_rows == dataset.info.rows - 1 and not dataset.info.layout.time_parts:
         raise InvalidInputError(NOTHING_VARIES)
     known, hidden = known_labels.KnownLabels(), list(ignore)
     if label_column is not None:

@@ -1,0 +1,58 @@
+"""The readings that came before some rows, which those rows are judged against."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from oddsift_core.numeric.jit import Doubles, Indices
+from oddsift_core.series.timeline import Timeline
+from oddsift_core.storable import storable
+
+REMEMBERED_READINGS = 4_096
+_KEPT = REMEMBERED_READINGS + 128  # The oldest remembered state is itself made of earlier readings.
+
+
+@storable
+class Track:
+    """Rows' places in time, and their values. A table that is no series has an empty one."""
+
+    groups: Indices
+    seconds: Doubles
+    local_seconds: Doubles  # On the wall clock.
+    values: Doubles  # Shape (rows, number columns).
+
+    @classmethod
+    def empty(cls, columns: int = 0) -> Self:
+        return cls(np.empty(0, np.int32), np.empty(0), np.empty(0), np.empty((0, columns)))
+
+    @classmethod
+    def concatenate(cls, tracks: Sequence["Track"]) -> Self:
+        return cls(
+            *(np.concatenate([getattr(t, name) for t in tracks]) for name in vars(tracks[0]))
+        )
+
+    def __len__(self) -> int:
+        return len(self.groups)
+
+    def __getitem__(self, rows: Indices) -> Self:
+        return type(self)(*(array[rows] for array in vars(self).values()))
+
+    def timeline(self) -> Timeline:
+        return Timeline.of(self.groups, self.seconds)
+
+
+@dataclass(frozen=True)
+class Past:
+    runs: Sequence[tuple[Track, Timeline]] = ()  # In the order of their arrival.
+
+    def before(self, new: Track) -> list[Track]:
+        """Return as much of each of these rows' groups as can bear on them."""
+        timeline = new.timeline()
+        groups, firsts = np.unique(timeline.groups, return_index=True)
+        starts = list(zip(groups.tolist(), timeline.seconds[firsts].tolist(), strict=True))
+        return [
+            track[np.concatenate([own.leading_up_to(*start, _KEPT) for start in starts])]
+            for track, own in (self.runs if starts else ())
+        ]
