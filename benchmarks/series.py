@@ -21,7 +21,7 @@ def reviews_until_touched(path: Path, windows: list[list[datetime]], seed: int) 
         table = read_table(file)
     review = Review(Ranking.build(table, ModelSettings.of(seed=seed)))
     touched: dict[int, int] = {}
-    for count in range(1, 51):
+    for count in range(1, 11):
         [(row, _)] = review.top()
         time = table.frame["timestamp"][row]
         inside = [n for n, (start, end) in enumerate(windows) if start <= time <= end]
@@ -40,10 +40,8 @@ def main(folder: Path, seeds: int) -> None:
             windows = [list(map(datetime.fromisoformat, window)) for window in written]
             needed += (own := reviews_until_touched(folder / name, windows, seed))
             print(f"  {name}: touched at reviews {own}")
-        within = {most: sum(bool(n and n <= most) for n in needed) for most in (12, 20)}
-        print(
-            f"seed {seed}: of {len(needed)} windows, {within[12]} in 12 reviews, {within[20]} in 20"
-        )
+        within = {most: sum(bool(n and n <= most) for n in needed) for most in (3, 5, 10)}
+        print(f"seed {seed}: of {len(needed)} windows, touched within so many reviews: {within}")
 
 
 if __name__ == "__main__":

@@ -1,8 +1,9 @@
 """Readings judged against their trend, their patterns and the readings before them."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from datetime import timedelta
+from functools import reduce
+from itertools import repeat
 from statistics import NormalDist
 from typing import Self
 
@@ -69,11 +70,10 @@ class InTime(Encoder):
             for name in names
             for kind, is_level in zip(EVIDENCE, _IS_LEVEL, strict=True)
         ]
-        fitted = cls(features, clock, pace, dict(zip(names, signals, strict=True)), 0.0)
-        levels = fitted._by_column(fitted.transform(columns))[..., _IS_LEVEL]
-        by_chance = -NormalDist().inv_cdf(_FALSE_ALARMS / 2 / levels[0].size)
-        common = np.quantile(np.abs(levels).max(axis=(1, 2)), 1 - _MOST_ODD)
-        return replace(fitted, alarm=float(np.clip(common, by_chance, _HIGHEST_ALARM)))
+        straying = reduce(np.maximum, map(Signal.straying, signals, values, repeat(rows)))
+        by_chance = -NormalDist().inv_cdf(_FALSE_ALARMS / 2 / len(LEVELS) / len(names))
+        alarm = np.clip(np.quantile(straying, 1 - _MOST_ODD), by_chance, _HIGHEST_ALARM)
+        return cls(features, clock, pace, dict(zip(names, signals, strict=True)), float(alarm))
 
     def expected(self, columns: Columns, name: str) -> Values:
         """Return what a column should have read, or for a counter its rise, or NaN."""
@@ -94,7 +94,7 @@ class InTime(Encoder):
     def severities(self, sigmas: Doubles) -> Floats:
         """Read these features as `series/severity.py` needs them. An absence has no size, and
         counts as a column of its own."""
-        by_column = self._by_column(sigmas)
+        by_column = sigmas.reshape(len(sigmas), len(self.signals), len(EVIDENCE))
         signs = np.sign(by_column) * (np.abs(by_column) > self.alarm)
         lasting = np.sign(signs[..., _IS_LEVEL].sum(axis=2))
         is_absent = signs[..., _IS_ABSENCE].any(axis=2)
@@ -139,9 +139,6 @@ class InTime(Encoder):
     def conditions(self, feature: Feature, values: Doubles) -> Iterator[Condition]:
         if feature.name == "reading" and not self.signals[feature.column].is_counter:
             yield from high_and_low(feature, values, "for its time")
-
-    def _by_column(self, sigmas: Doubles | Matrix) -> Doubles:
-        return np.asarray(sigmas, float).reshape(len(sigmas), len(self.signals), len(EVIDENCE))
 
 
 def _in_order(new: Track, past: list[Track]) -> tuple[Ordered, list[Doubles]]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from oddsift_core.numeric.jit import Doubles, Indices
 from oddsift_core.numeric.robust import MAD_TO_SIGMA, medians, robust_spread, softened
+from oddsift_core.numeric.sampling import sample_rows
 from oddsift_core.series import absence, counters, states
 from oddsift_core.series.angles import Circle
 from oddsift_core.series.averages import averages
@@ -21,6 +22,7 @@ WINDOWS = (9, 65)
 LEVELS = ("reading", "short average", "long average")
 EVIDENCE = (*LEVELS, "new state", "silence", "stuck")
 _TAIL, _NORMAL_TAIL = 0.98, 2.33 * 2**0.5  # A quantile of the steps' sizes, and its normal value.
+_SAMPLED_STATES = 20_000
 _SIGMAS_PER_NEWNESS = 2.5
 _MISSES_WEIGHT = 0.6  # Of a new state of the misses, beside one of the values themselves.
 _USUALLY = 0.9  # Noise is always a little new, so this quantile of the newness counts as none.
@@ -100,7 +102,8 @@ class Signal:
             ),
             state_spreads=np.array([_state_spreads(each, rows, pace) for each in (levels, sigmas)]),
         )
-        usual = np.quantile(fitted._newness(levels, sigmas, rows), _USUALLY)
+        sample = sample_rows(rows.wanted, _SAMPLED_STATES, np.random.default_rng(0))
+        usual = np.quantile(fitted._newness(levels, sigmas, rows, sample)[sample], _USUALLY)
         return replace(fitted, usual_newness=float(usual))
 
     def expected(self, groups: Indices, local_seconds: Doubles) -> Doubles:
@@ -108,10 +111,18 @@ class Signal:
         values = self.baseline.at(groups, np.nan_to_num(local_seconds))
         return np.where(np.isnan(local_seconds + self.spreads[groups]), np.nan, values)
 
+    def straying(self, written: Doubles, rows: Ordered) -> Doubles:
+        """Return the size of each reading's greatest LEVELS evidence."""
+        sigmas = self._levels_and_sigmas(written, rows)[1]
+        return np.asarray(
+            np.abs([softened(sigmas, KNEE), *self._averages(sigmas, rows)]).max(axis=0)
+        )
+
     def evidence(self, written: Doubles, rows: Ordered) -> Doubles:
         """Return shape (rows, EVIDENCE), in sigmas."""
         levels, sigmas = self._levels_and_sigmas(written, rows)
-        newness = (self._newness(levels, sigmas, rows) - self.usual_newness).clip(0)
+        places = states.with_run_up(rows.wanted, len(written))
+        newness = (self._newness(levels, sigmas, rows, places) - self.usual_newness).clip(0)
         fresh = states.without_aftermath(newness.astype(np.float32), rows.starts)
         silences = absence.silences(written, rows.timeline.seconds, rows.starts)
         return np.column_stack(
@@ -144,10 +155,10 @@ class Signal:
             for window, spread in zip(WINDOWS, self.average_spreads, strict=True)
         ]
 
-    def _newness(self, levels: Doubles, sigmas: Doubles, rows: Ordered) -> Doubles:
+    def _newness(self, levels: Doubles, sigmas: Doubles, rows: Ordered, places: Indices) -> Doubles:
         starts, groups = rows.starts, rows.timeline.groups
         distances = [
-            states.newness(states.states(each, starts) / spreads[groups], starts, rows.wanted)
+            states.newness(states.states(each, starts) / spreads[groups], starts, places)
             for each, spreads in zip((levels, sigmas), self.state_spreads, strict=True)
         ]
         # At first everything is new.

@@ -25,14 +25,17 @@ def states(values: Doubles, starts: Indices) -> Doubles:
     return np.column_stack([values, *means, _trailing_means(steps, starts, _ROUGHNESS)])
 
 
-def newness(scaled: Doubles, starts: Indices, wanted: Indices) -> Floats:
-    """Return 0 for a familiar state, and for all but the `wanted` places and their run-up."""
-    is_wanted = np.zeros(len(scaled), bool)
-    is_wanted[wanted] = True
-    is_wanted = maximum_filter1d(is_wanted, 2 * _AFTERMATH + 1)
+def newness(scaled: Doubles, starts: Indices, places: Indices) -> Floats:
+    """Return 0 for a familiar state, and for all but these places."""
     states = np.ascontiguousarray(scaled.clip(-1e15, 1e15), np.float32)
-    places = np.flatnonzero(is_wanted).astype(np.int32)
     return _distances(states, starts, places, REMEMBERED_READINGS)
+
+
+def with_run_up(places: Indices, count: int) -> Indices:
+    """Add the places whose aftermath may reach these."""
+    is_wanted = np.zeros(count, bool)
+    is_wanted[places] = True
+    return np.flatnonzero(maximum_filter1d(is_wanted, 2 * _AFTERMATH + 1)).astype(np.int32)
 
 
 @kernel
