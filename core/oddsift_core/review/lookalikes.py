@@ -21,6 +21,8 @@ _CLOSENESS_WEIGHT, _OWN_WEIGHT, _SURROUNDINGS_WEIGHT = 0.1, 0.35, 0.13  # The la
 _LEAST_SURENESS = 0.5
 _LEAST_CLOSENESS = -3.5
 _MOST_OF_A_CLUSTER = 0.8
+_LEAST_REACH = -1.5
+_LEAST_PATCH, _PATCH_SHARE = 8, 0.1
 _LEAST_OFFER = 3
 _WORTH_A_CHECK = 5  # Cases that a check must add to an offer,
 _WORTH_A_CHECK_SHARE = 0.15  # and as a share of it.
@@ -64,7 +66,14 @@ def offer_for(review: Review, row: int, unavailable: Flags | None = None) -> Off
     is_whole = np.isin(order, cluster).all() and len(order) >= _MOST_OF_A_CLUSTER * len(cluster)
     is_whole &= (agreement[cluster] >= 0).all()
     end, check = (_sampling_step if is_whole else _searching_step)(agreement[order], is_free)
-    rows = review.cases.rows_to_serve(leaders[:end][is_free[:end]])
+    offered = np.flatnonzero(is_free[:end])
+    if (
+        check is None
+        and (unseen := _far_from_checks(around, agreement, order[offered].astype(np.int32)))
+        is not None
+    ):
+        check = int(offered[unseen])
+    rows = review.cases.rows_to_serve(leaders[offered])
     if check is not None:
         return Offer(rows, review.cases.rows_to_serve(leaders[[check]]).tolist())
     return Offer(rows) if len(rows) >= _LEAST_OFFER else Offer()
@@ -84,6 +93,15 @@ def _sureness(review: Review, around: Neighbourhood, agreement: Int8s, *, is_hit
     sureness[around.closeness < _LEAST_CLOSENESS] = -np.inf
     sureness[0] = np.inf
     return sureness
+
+
+def _far_from_checks(around: Neighbourhood, agreement: Int8s, offered: Indices) -> int | None:
+    """An offer can span several clusters, and no verdict speaks for one that it is far from.
+    Return the position among those offered of a case in such a patch."""
+    reach = around.closeness_to(np.flatnonzero(agreement > 0).astype(np.int32))[offered]
+    unseen = np.argsort(reach, kind="stable")[: (reach < _LEAST_REACH).sum()]
+    is_a_patch = len(unseen) >= max(_LEAST_PATCH, _PATCH_SHARE * len(offered))
+    return int(unseen[len(unseen) // 2]) if is_a_patch else None
 
 
 def _sampling_step(agreement: Int8s, is_free: Flags) -> tuple[int, int | None]:

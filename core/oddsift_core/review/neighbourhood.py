@@ -51,12 +51,11 @@ class Neighbourhood:
         ).astype(np.int32)
         homes[nodes] = np.arange(len(nodes))
         walk = _random_walk(likeness(regions[nodes], regions[nodes]))
-        visits = np.zeros(len(nodes))
-        for _ in range(_STEPS):
-            visits = _DAMPING * (walk @ visits)
-            visits[0] += 1
-        closeness = np.log(visits / np.sort(visits)[-min(6, len(nodes))].clip(1e-9) + 1e-9)
-        return cls(leaders, np.minimum(closeness, 0)[homes], nodes, homes, walk)
+        return cls(leaders, _closeness(walk, homes[:1])[homes], nodes, homes, walk)
+
+    def closeness_to(self, positions: Indices) -> Doubles:
+        """The same as `closeness`, but to any of these leaders."""
+        return _closeness(self.walk, self.homes[positions])[self.homes]
 
     def before_a_gap(self, least_closeness: float) -> int:
         """Count the leaders in the row's cluster if a clear gap ends it, or else return 0."""
@@ -71,6 +70,15 @@ class Neighbourhood:
         for _ in range(_SMOOTHING_STEPS):
             values = self.walk @ values
         return values[self.homes]
+
+
+def _closeness(walk: sparse.csr_array, sources: Indices) -> Doubles:
+    visits = np.zeros(walk.shape[0])
+    for _ in range(_STEPS):
+        visits = _DAMPING * (walk @ visits)
+        visits[sources] += 1
+    nearest = np.sort(visits)[-min(5 + len(sources), len(visits))].clip(1e-9)
+    return np.asarray(np.log(visits / nearest + 1e-9).clip(max=0))
 
 
 def _most_alike(ranking: Ranking, row: int) -> Indices:
