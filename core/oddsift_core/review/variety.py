@@ -11,7 +11,6 @@ from oddsift_core.strategies.scoring import Encoded, Scorer
 
 _PROBIT_SPREAD = 1.4
 _PROBIT_SHIFT = -1.7
-_NEWNESS_POWER = 1.7
 _SURELY_KNOWN = 0.6  # The share of a row's regions that hold a confirmed row.
 
 
@@ -41,4 +40,4 @@ class Variety:
     def scores(self, encoded: Encoded, rows: Indices | None = None) -> Doubles:
         anomalous = log_ndtr((self.probits(encoded, rows) + _PROBIT_SHIFT) / _PROBIT_SPREAD)
         newness = 1 - self.confirmed.scores(encoded, rows) / _SURELY_KNOWN
-        return np.asarray(anomalous + _NEWNESS_POWER * np.log(newness.clip(0) + 1e-3))
+        return np.asarray(anomalous + np.log(newness.clip(0) + 1e-3))
