@@ -10,6 +10,7 @@ from oddsift_core.numeric.jit import Doubles, Flags, Indices
 _SIGMAS_PER_DOUBLING = 4.0
 _USUAL_SHARE = 0.004  # Of readings. A weekend's silence is more common than this.
 _LEAST_USUAL = 3
+_LONGEST_EPISODE = 100  # Readings.
 
 
 def last_before(is_marked: Flags, starts: Indices) -> Indices:
@@ -20,7 +21,9 @@ def last_before(is_marked: Flags, starts: Indices) -> Indices:
 
 def silences(values: Doubles, seconds: Doubles, starts: Indices) -> Doubles:
     """The time since the last value, be it that rows were missing or that cells were empty."""
-    return seconds - seconds[last_before(~np.isnan(values), starts)]
+    before = last_before(~np.isnan(values), starts)
+    # A sensor that has yet to report is not silent.
+    return np.where(np.isnan(values[before]), 0, seconds - seconds[before])
 
 
 def repeats(values: Doubles, starts: Indices) -> Doubles:
@@ -40,6 +43,11 @@ def longest_usual(lengths: Doubles, is_complete: Flags) -> float:
 def sigmas_of(lengths: Doubles, usual: float) -> Doubles:
     """Up to twice the usual length is no news, so one lost reading is none."""
     return np.asarray(_SIGMAS_PER_DOUBLING * np.log2((lengths / (2 * usual)).clip(1)))
+
+
+def has_been_told(lengths: Doubles, usual: float, step: float) -> Flags:
+    """A sensor may be dead for good. Its episode must end, or it would cover all later faults."""
+    return lengths > 4 * usual + _LONGEST_EPISODE * step
 
 
 def length_of(sigmas: float, usual: float) -> float:

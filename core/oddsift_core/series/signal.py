@@ -125,13 +125,17 @@ class Signal:
         newness = (self._newness(levels, sigmas, rows, places) - self.usual_newness).clip(0)
         fresh = states.without_aftermath(newness.astype(np.float32), rows.starts)
         silences = absence.silences(written, rows.timeline.seconds, rows.starts)
+        is_told = absence.has_been_told(silences, self.usual_silence, self.pace.step)
+        silences[is_told & np.isnan(written)] = 0
+        repeats = absence.repeats(written, rows.starts)
+        repeats[absence.has_been_told(repeats, self.usual_repeats, 1)] = 0
         return np.column_stack(
             [
                 softened(sigmas, KNEE),
                 *self._averages(sigmas, rows),
                 softened(_SIGMAS_PER_NEWNESS * fresh.astype(float), KNEE),
                 absence.sigmas_of(silences, self.usual_silence),
-                absence.sigmas_of(absence.repeats(written, rows.starts), self.usual_repeats),
+                absence.sigmas_of(repeats, self.usual_repeats),
             ]
         )
 

@@ -113,3 +113,18 @@ def evidence(cuts):
 @given(st.sets(st.integers(1001, HOURLY.height - 1), min_size=1, max_size=20))
 def test_new_states_and_absences_do_not_depend_on_how_the_rows_arrive(cuts):
     assert np.array_equal(evidence([1000, *sorted(cuts)]), evidence([1000]))
+
+
+@pytest.mark.parametrize(
+    "other",
+    [pl.when(ROW > 1300).then(NOISE), pl.when(ROW < 500).then(NOISE), NOISE * (ROW < 500)],
+    ids=["starts late", "dies", "sticks for good"],
+)
+def test_a_sensor_that_is_long_absent_does_not_swallow_another_fault(other):
+    frame = shifted(HOURLY, "load", [1100], 20)
+    absent, healthy = (
+        Ranking.build(table_of(frame.with_columns(other=hourly(each)["load"])))
+        for each in (other, NOISE)
+    )
+    assert 1100 in Review(absent).next_rows(3)
+    assert set(absent.members(1100)) == set(healthy.members(1100))
