@@ -1,5 +1,6 @@
 """Statistics that outliers do not move."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from oddsift_core.numeric.jit import Doubles, Indices, kernel
 
 MAD_TO_SIGMA = 1.4826  # The median absolute deviation of a normal distribution is 1 / this.
+_PARTS, _MOST_PARTS = 7, 0.8
 
 
 @kernel
@@ -56,3 +58,9 @@ def median(values: NDArray[Any]) -> Any:
     """Along the last axis. Where values repeat, a sort is far faster than `np.median`."""
     count = values.shape[-1]
     return np.sort(values)[..., [(count - 1) // 2, count // 2]].mean(axis=-1)
+
+
+def in_most_parts(measure: Callable[[Doubles], float], values: Doubles, part_length: int) -> float:
+    """Return a measure's height in the livelier parts of a run, but not in the liveliest alone."""
+    parts = np.array_split(values, np.clip(len(values) // part_length, 1, _PARTS))
+    return float(np.quantile(list(map(measure, parts)), _MOST_PARTS))

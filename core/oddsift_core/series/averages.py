@@ -5,13 +5,14 @@ from typing import Self
 import numpy as np
 
 from oddsift_core.numeric.jit import Doubles, Indices, kernel
-from oddsift_core.numeric.robust import robust_spread
+from oddsift_core.numeric.robust import in_most_parts, robust_spread
 from oddsift_core.series.readings import Ordered
 from oddsift_core.storable import storable
 
 _WINDOWS = (9, 65)
 _LEAST_WINDOWS = 10  # That a series must span, for the spread of their averages to be known.
 _LEAST_SPREAD = 0.22  # A change of under a sigma is drift, however long it lasts.
+_PART_READINGS = 400
 _SPIKE = 5.0  # One reading adds no more than this to an average.
 _LEEWAY = 1.7  # An average may be at most so many times that of its newest quarter.
 
@@ -46,7 +47,9 @@ class Averages:
     @classmethod
     def fit(cls, misses: Doubles, rows: Ordered) -> Self:
         windows, clipped = np.array(_WINDOWS), misses.clip(-_SPIKE, _SPIKE)
-        measured = [robust_spread(trailing_means(clipped, rows.starts, n)) for n in _WINDOWS]
+        # A series that wanders has few independent averages, whose median may be small by chance.
+        means = (trailing_means(clipped, rows.starts, window) for window in _WINDOWS)
+        measured = [in_most_parts(robust_spread, each, _PART_READINGS) for each in means]
         spreads = np.maximum(measured, windows**-0.5).clip(_LEAST_SPREAD)
         return cls(np.where(rows.pace.length >= _LEAST_WINDOWS * windows, spreads, np.inf))
 

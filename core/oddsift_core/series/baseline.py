@@ -59,7 +59,8 @@ class Baseline:
             if pattern := Pattern.of_occasions(cycle, left):
                 fitted, rest = with_patterns([*fitted.patterns, pattern])
                 left = steadied()
-        return fitted, rest.values - fitted.trend.drifts(groups, rest.values)
+        trend, misses = fitted.trend.keeping_up_with(rest)
+        return replace(fitted, trend=trend), misses
 
     def at(self, groups: Indices, seconds: Doubles) -> Doubles:
         """Return the level before any drift."""

@@ -1,26 +1,27 @@
 """What is normal for one column over time, and how far each reading is from that."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from oddsift_core.numeric.jit import Doubles, Indices
-from oddsift_core.numeric.robust import MAD_TO_SIGMA, medians, robust_spread
+from oddsift_core.numeric.robust import MAD_TO_SIGMA, in_most_parts, medians, robust_spread
 from oddsift_core.series import counters
 from oddsift_core.series.angles import Circle
 from oddsift_core.series.averages import trailing_means
 from oddsift_core.series.baseline import Baseline
+from oddsift_core.series.growth import Scale
 from oddsift_core.series.past import REMEMBERED_READINGS
 from oddsift_core.series.readings import Ordered, Readings
 from oddsift_core.storable import storable
 
 _TAIL, _NORMAL_TAIL = 0.98, 2.33 * 2**0.5  # A quantile of the steps' sizes, and its normal value.
 _VAGUE = 0.1  # What a holiday adds varies by about this share.
-_PARTS, _PART_READINGS = 7, 200
-_MOST_PARTS = 0.8
+_PART_READINGS = 200
 _BACK_FOR = 32  # Readings. While most of so many are at the older level, it is the one in force.
-_MOVED = 0.75  # In spreads. The recent and the older level differ by more after a jump.
+# In spreads. The recent and the older level differ by more after a jump.
+_MOVED, _MOVED_IF_WANDERING = 0.75, 4.0
 
 
 @dataclass(frozen=True)
@@ -37,27 +38,32 @@ class Judged:
 @storable
 class Signal:
     is_counter: bool
+    scale: Scale
     baseline: Baseline
-    spreads: Doubles  # Per group; NaN for one without readings.
+    spreads: Doubles  # On the scale. Per group; NaN for one without readings.
 
     @classmethod
-    def fit(cls, written: Doubles, rows: Ordered) -> Self:
+    def fit(cls, written: Doubles, rows: Ordered, *, is_evened: bool = False) -> Self:
         is_counter = counters.is_counter(written, rows.starts)
         values = counters.rises(written, rows) if is_counter else written
         if not (known := ~np.isnan(values)).any():
             known, values = ~known, np.zeros(len(values))
         own = Readings(rows.groups[known], rows.local_seconds[known], values[known], rows.pace)
-        baseline, misses = Baseline.fit(own, Circle.of(values))
-        return cls(is_counter, baseline, _spreads(own, misses))
+        circle = Circle.of(values)
+        scale = Scale() if circle or is_evened else Scale.fit(own)
+        own = replace(own, values=scale.evened(own.values))
+        baseline, misses = Baseline.fit(own, circle)
+        return cls(is_counter, scale, baseline, _spreads(own, misses))
 
     def judge(self, written: Doubles, rows: Ordered) -> Judged:
         baseline, groups, seconds = self.baseline, rows.groups, rows.local_seconds
-        values = counters.rises(written, rows) if self.is_counter else written
+        values = self.scale.evened(counters.rises(written, rows) if self.is_counter else written)
         steady, spreads = baseline.at(groups, seconds), self.spreads[groups]
         rest = baseline.misses(values, steady)
         recent, older = (baseline.trend.drifts(groups, rest, older=far) for far in (False, True))
         # A long incident moves the level, and the return from it must not be another.
-        is_back = np.abs(recent - older) > _MOVED * spreads
+        moved = _MOVED_IF_WANDERING if baseline.trend.wanders else _MOVED
+        is_back = np.abs(recent - older) > moved * spreads
         is_nearer = np.abs(rest - older) < np.abs(rest - recent)
         has_been_back = trailing_means(is_nearer.astype(float), rows.starts, _BACK_FOR) > 0.5
         is_back &= is_nearer | has_been_back
@@ -78,7 +84,11 @@ class Signal:
         """Return what should have been read, or for a counter its rise, or NaN."""
         values = self.baseline.at(groups, np.nan_to_num(local_seconds))
         values = np.where(np.isnan(local_seconds), np.nan, values + drifts * self.spreads[groups])
-        return self.baseline.circle.as_written(values) if self.baseline.circle else values
+        return (self.baseline.circle or self.scale).as_written(values)
+
+    def moved(self, values: Doubles, groups: Indices, sigmas: Doubles | float) -> Doubles:
+        """Return what lies so many spreads above the values."""
+        return self.scale.as_written(self.scale.evened(values) + sigmas * self.spreads[groups])
 
 
 def _in_units(amounts: Doubles, units: Doubles) -> Doubles:
@@ -95,8 +105,7 @@ def _spreads(readings: Readings, misses: Doubles) -> Doubles:
     own = np.where(own < pooled / 1e6, pooled, own)
     # Heavy tails are the series' nature. Steps show them, and unlike an incident's, in most parts.
     steps = np.abs(np.diff(misses / own[readings.groups], prepend=0))
-    parts = np.array_split(steps, np.clip(len(steps) // _PART_READINGS, 1, _PARTS))
-    tail = np.quantile([np.quantile(each, _TAIL) for each in parts], _MOST_PARTS)
+    tail = in_most_parts(lambda part: float(np.quantile(part, _TAIL)), steps, _PART_READINGS)
     # The few readings of a group that has just joined may be calm by chance.
     sizes = np.bincount(readings.groups, minlength=len(own)).clip(1)
     own *= np.where(sizes < sizes.max() / 4, 1 + 4 / np.sqrt(sizes), 1)

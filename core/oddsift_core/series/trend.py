@@ -1,13 +1,14 @@
 """A group's slow level: a steady slope, and the trailing median about it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
 import polars as pl
 
 from oddsift_core.numeric.jit import Doubles, Indices
-from oddsift_core.numeric.robust import medians
+from oddsift_core.numeric.robust import median, medians
 from oddsift_core.series.past import REMEMBERED_READINGS
 from oddsift_core.series.readings import Readings
 from oddsift_core.storable import storable
@@ -17,6 +18,8 @@ _LEAST_READINGS = 9
 _OLDER = 3  # The older level looks so many times as far back.
 _STRETCHES = 42
 _STEADY_SHARE = 0.7
+_SHORTER, _CLEAR_GAIN = 3, 0.7  # A third of the window misses a random walk by 0.58 as much.
+_LEAST_WINDOW = 12
 
 
 @storable
@@ -25,6 +28,7 @@ class Trend:
     origin: float
     slopes: Doubles  # Per group and second, where its rise or fall is steady.
     first_levels: Doubles  # Per group. They stand in until it has a past.
+    wanders: bool = False  # Then the older level lags, even where nothing has happened.
 
     @classmethod
     def fit(cls, readings: Readings) -> Self:
@@ -38,6 +42,17 @@ class Trend:
         is_first = np.arange(len(groups)) - groups.searchsorted(groups) < _LEAST_READINGS
         first_levels = medians(groups[is_first], flat[is_first], pace.group_count)
         return cls(window, origin, slopes, np.nan_to_num(first_levels))
+
+    def keeping_up_with(self, rest: Readings) -> tuple[Self, Doubles]:
+        """Take the longest window whose level does not clearly lag, as a long one does behind a
+        curve or a random walk. Also return the misses."""
+        trends = [self]
+        while (window := trends[-1].window // _SHORTER) >= _LEAST_WINDOW:
+            trends.append(replace(self, window=window, wanders=True))
+        misses = [rest.values - each.drifts(rest.groups, rest.values) for each in trends]
+        sizes = np.array([median(np.abs(each)) for each in misses])
+        chosen = int((_CLEAR_GAIN * sizes <= sizes.min()).argmax())
+        return trends[chosen], misses[chosen]
 
     def slope_at(self, groups: Indices, seconds: Doubles) -> Doubles:
         return self.first_levels[groups] + self.slopes[groups] * (seconds - self.origin)

@@ -9,6 +9,8 @@ import numpy as np
 from oddsift_core.numeric.jit import Doubles
 from oddsift_core.thresholds.choice import fit_tails
 from oddsift_core.thresholds.families import Tails
+from oddsift_core.thresholds.in_time import Expectation
+from oddsift_core.thresholds.shapes import cap_of
 
 Side = Literal["upper", "lower", "both"]
 _NEGLIGIBLE = 1e-9  # Beside the upper limit. A lower one so small is 0.
@@ -52,20 +54,20 @@ class Judge:
 
         return list(map(judge, groups))
 
-    def in_time(self, values: Doubles, middles: Doubles, spreads: Doubles) -> Judgement:
+    def in_time(self, values: Doubles, expected: Expectation) -> Judgement:
         """Hold each value to its own time. The limits are the widest that any time has."""
-        sigmas = (values / spreads - middles / spreads).clip(-1e150, 1e150)
+        sigmas = expected.sigmas(values)
         judged = self.column(sigmas)
         # A reading that set its own slot's level misses by 0, and such a peak passes for a t.
         if judged.fit.name == "student_t":
             judged = self._judge(sigmas, fit_tails(sigmas, "empirical"))
-        floor = 0.0 if (values >= 0).all() else -np.inf
-        lows, highs = (middles + spreads * end for end in judged.fit.limits(self.tail))
-        lows = lows.clip(floor)
+        floor, cap = 0.0 if (values >= 0).all() else -np.inf, cap_of(values)
+        lows, highs = (expected.values_at(e).clip(floor, cap) for e in judged.fit.limits(self.tail))
+        tails = np.where((values > cap) & (self.side != "lower"), 0, judged.tails)
         limits = self.sides(float(lows.min()), float(highs.max())) | {
             "distribution": judged.fit.name
         }
-        return Judgement(judged.fit, limits, judged.tails, np.column_stack([lows, highs]))
+        return Judgement(judged.fit, limits, tails, np.column_stack([lows, highs]))
 
     def sides(self, lower: float, upper: float) -> dict[str, Any]:
         return {

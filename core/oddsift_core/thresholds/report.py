@@ -86,9 +86,7 @@ def normal_range(
     expected = expectation_of(table, column) if by is None and distribution == "auto" else None
     overall, latest = judge.column(values[present]), None
     if expected:
-        overall = judge.in_time(
-            values[present], expected.middles[present], expected.spreads[present]
-        )
+        overall = judge.in_time(values[present], expected)
     whole, tails = overall.limits, overall.tails
     groups, names, held_to = [], np.full(len(present), None), np.full(len(present), whole)
 
@@ -98,7 +96,7 @@ def normal_range(
         return judge.sides(*overall.own_limits[at].tolist())
 
     if expected:
-        newest, name = int(expected.seconds[present].argmax()), expected.group_column
+        newest, name = int(expected.seconds.argmax()), expected.group_column
         whose = name and table.frame[name].cast(pl.String)[int(present[newest])]
         latest = Latest(whose, **limits_at(newest))
     if by:

@@ -13,6 +13,7 @@ _LEAST_TIES = 5
 _STRETCH = 0.1  # The share of the values, at an edge and next to it, whose widths are compared.
 _LEAST_STRETCH = 20
 _ABRUPT = 1.3
+_WHOLES, _CLOSE = (1.0, 100.0), 0.97
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,19 @@ class Bounded:
         return -self.low.limit(tail) if self.low else low, self.high.limit(
             tail
         ) if self.high else high
+
+
+def cap_of(values: Doubles) -> float:
+    """Return the value at which these stop, or infinity.
+
+    Shares stop at 1 or 100. They come close, and any beyond are strays beside those at the whole.
+    """
+    for whole in _WHOLES if (values >= 0).all() else ():
+        is_close = ((values > _CLOSE * whole) & (values <= whole)).any()
+        if is_close and (values > whole).sum() * _LEAST_TIES <= (values == whole).sum():
+            return whole
+    edge = _tied_edge(np.sort(values))
+    return edge.at if edge else math.inf
 
 
 def _tied_edge(ascending: Doubles) -> Edge | None:

@@ -91,11 +91,34 @@ def test_the_days_before_an_early_drop_are_not_the_incident():
     assert Review(Ranking.build(table_of(frame))).top()[0][0] in range(10, 25)
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_clean_series_with_heavy_tails_has_no_long_episode(seed):
+SHARE = ROW / pl.len()
+CLEAN = {
+    "level": LOAD + 2 * NOISE,
+    "curved": LOAD + 200 * SHARE**2 + NOISE,
+    "compound growth": (100 + LOAD + 2 * NOISE) * 20**SHARE,
+    "decay": (100 + LOAD + 2 * NOISE) * 0.1**SHARE,
+    "random walk": LOAD + NOISE.cum_sum() / 2,
+}
+
+
+def heavy_tailed(values, seed):
     noise = np.random.default_rng(seed).standard_t(3, HOURLY.height)
-    ranking = Ranking.build(table_of(hourly(LOAD + pl.Series(2 * noise))))
+    return HOURLY.with_columns(noise=noise).with_columns(load=values).drop("noise")
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("trend", CLEAN)
+def test_a_clean_series_with_heavy_tails_has_no_long_episode(trend, seed):
+    ranking = Ranking.build(table_of(heavy_tailed(CLEAN[trend], seed)))
     assert ranking.case_sizes(ranking.leaders).max() < 40
+
+
+def test_an_early_spike_is_found_beside_the_larger_noise_of_later_growth(embedded):
+    calm = hourly((100 + LOAD + NOISE) * 20**SHARE)
+    session = embedded.start(calm.with_columns(load=LOAD * (1 + 0.12 * (ROW == 200))))
+    [item] = embedded.get(f"{session}/next")["items"]
+    assert item["row_id"] == "201"
+    assert item["reasons"][0]["typical"] == pytest.approx(calm["load"][200], rel=0.04)
 
 
 def related(frame, seed=3):

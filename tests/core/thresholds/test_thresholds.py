@@ -157,3 +157,14 @@ def test_a_lopsided_flag_and_rare_claims_get_their_own_limits():
     assert (flags["upper"], flags["outlier_count"]) == (1, 1)
     claims = report(np.append(np.zeros(2000), rng.lognormal(5, 0.5, 20).round(2)))
     assert claims["outlier_count"] == 0
+
+
+@pytest.mark.parametrize(
+    "shape", [lambda x: (75 + x).clip(0, 100), lambda x: 100 / (1 + np.exp(-2 - x / 12))]
+)
+def test_a_percentage_in_a_series_is_never_normal_above_100(shape):
+    hours = np.arange("2024-01", "2024-04", dtype="M8[h]").astype("M8[ms]")
+    swings = 25 * np.sin(np.arange(len(hours)) * np.pi / 12)
+    values = shape(swings + np.random.default_rng(0).normal(0, 3, len(hours)))
+    found = normal_range(table_of(pl.DataFrame({"at": hours, "full": values})), "full")
+    assert found["latest"] and found["upper"] == 100

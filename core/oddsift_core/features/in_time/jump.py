@@ -13,7 +13,7 @@ from oddsift_core.numeric.robust import robust_spread
 from oddsift_core.storable import storable
 
 _JUMP_WEIGHT = 0.5
-_SMOOTH = 0.7  # The steps' spread, as a share of the misses'. Above it they say nothing more.
+_SMOOTH = 0.85  # The steps' spread, as a share of the misses'. Above it they say nothing more.
 
 
 @storable
@@ -35,9 +35,8 @@ class Jump(InTime):
     def evidence(self, stretch: Stretch) -> list[Doubles]:
         misses = stretch.judged[self.column].misses
         before = _just_before(misses, stretch)
-        # A step back to what was expected is a recovery.
-        is_away = (np.abs(misses) > np.abs(before) / 2) & (stretch.rows.ages >= 3)
-        return [(misses - before) * is_away / self.spread]
+        is_recovery = np.abs(before) >= np.maximum(2 * np.abs(misses), ODD_SIGMAS)
+        return [(misses - before) * (~is_recovery & (stretch.rows.ages >= 3)) / self.spread]
 
     def sentence(self, feature: Feature, row: Row) -> Sentence:
         sentence, output = row.sentence_on(self.column), row.outputs[feature]

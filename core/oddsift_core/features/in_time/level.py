@@ -84,8 +84,8 @@ class Level(InTime):
             return None
         where = f" for {clock.whose(row.values, 'this time', '{} at this time')}"
         if signal.is_counter:
-            spread = signal.spreads[clock.groups(row.columns())[0]]
-            rise = expected + self.measured_in(row, "reading") * spread
+            groups, miss = clock.groups(row.columns()), self.measured_in(row, "reading")
+            [rise] = signal.moved(np.array([expected]), groups, miss)
             typical, about = (float(f"{each:.4g}") for each in (expected, rise))
             text = f"{name} rose by about {shown(about)}, where {shown(typical)} is typical{where}."
             sentence = Sentence(text, typical)

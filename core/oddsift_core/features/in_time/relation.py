@@ -32,18 +32,20 @@ class Line:
 
     def rest(self, series: Series, values: dict[str, Doubles], groups: Indices) -> Doubles:
         """Return the column less what its partners explain."""
-        own = series.signals[self.column].spreads[groups]
+        signals = {name: series.signals[name] for name in (self.column, *self.slopes)}
+        evened = {name: signal.scale.evened(values[name]) for name, signal in signals.items()}
+        own = signals[self.column].spreads[groups]
         explained = (
-            slope * own / series.signals[name].spreads[groups] * values[name]
+            slope * own / signals[name].spreads[groups] * evened[name]
             for name, slope in self.slopes.items()
         )
         with np.errstate(over="ignore", invalid="ignore"):
-            return np.asarray((values[self.column] - sum(explained)).clip(-1e290, 1e290))
+            return np.asarray((evened[self.column] - sum(explained)).clip(-1e290, 1e290))
 
     def refined(self, series: Series, stretch: Stretch) -> "Line":
         """Each column's patterns were fitted apart, and their errors flatten the first slopes."""
         rows, rest = stretch.rows, self.rest(series, stretch.values, stretch.rows.groups)
-        signal = Signal.fit(rest, rows)
+        signal = Signal.fit(rest, rows, is_evened=True)
         units = (signal.spreads / series.signals[self.column].spreads)[rows.groups]
         left = signal.judge(rest, rows).misses.clip(-_FAR, _FAR) * units
         partners = np.column_stack([stretch.judged[name].misses for name in self.slopes])
@@ -68,7 +70,8 @@ class Relation(InTime):
         if not (line := _line_for(column, series, stretch)):
             return None
         rows, line = stretch.rows, line.refined(series, stretch)
-        signal = Signal.fit(rest := line.rest(series, stretch.values, rows.groups), rows)
+        rest = line.rest(series, stretch.values, rows.groups)
+        signal = Signal.fit(rest, rows, is_evened=True)
         averages = Averages.fit(signal.judge(rest, rows).misses, rows)
         features = level_features(column, next(iter(line.slopes)), "relation", _MISS_WEIGHT)
         return cls.of(series, features, line, signal, averages)
@@ -83,13 +86,14 @@ class Relation(InTime):
 
     def sentence(self, feature: Feature, row: Row) -> Sentence | None:
         clock, value = self.series.clock, row.values[self.column]
-        spread = self.signal.spreads[clock.groups(row.columns())[0]]
-        miss = self.measured_in(row, "reading") * spread
-        if value is None or not abs(miss) > spread / 100:
+        own, groups = self.series.signals[self.column], clock.groups(row.columns())
+        if value is None or not abs(miss := self.measured_in(row, "reading")) > 0.01:
             return None
+        sigmas = miss * self.signal.spreads[groups] / own.spreads[groups]
+        [expected] = own.moved(np.array([value], float), groups, -sigmas).tolist()
         others = " and ".join(f"{name} is {shown(row.values[name])}" for name in self.line.slopes)
         where = f"{clock.whose(row.values, '', ' for {}')} where {others}"
-        sentence = versus(self.column, row, value - miss, where)
+        sentence = versus(self.column, row, expected, where)
         return with_its_run(sentence, row.outputs[self.features[0]], row.outputs[feature])
 
     def conditions(self, feature: Feature, values: Doubles) -> Iterator[Condition]:
