@@ -5,14 +5,13 @@ and the rest appended 100 at a time. The score is that of NAB's standard profile
 2015): 100 for an alert at the start of every incident and no other, and 0 for no alerts.
 """
 
-import json
 import math
-from datetime import datetime
 from pathlib import Path
 
 import click
 import polars as pl
 
+from benchmarks.series import labelled_series
 from benchmarks.support import markdown, server_on
 from tests.support.client import Client
 
@@ -49,9 +48,9 @@ def points(alerts: list[int], windows: list[range]) -> float:
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 def main(folder: Path) -> None:
     series = []
-    for name, spans in json.loads((folder / "windows.json").read_text()).items():
-        frame = pl.read_csv(folder / name, try_parse_dates=True, infer_schema_length=None)
-        inside = [frame["timestamp"].is_between(*map(datetime.fromisoformat, s)) for s in spans]
+    for path, windows in labelled_series(folder).items():
+        frame = pl.read_csv(path, try_parse_dates=True, infer_schema_length=None)
+        inside = [frame["timestamp"].is_between(*window) for window in windows]
         series.append((frame, [range(i.arg_true()[0], i.arg_true()[-1] + 1) for i in inside]))
     lines = []
     with server_on("embedded", "--workers", 1) as server:

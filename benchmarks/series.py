@@ -16,6 +16,13 @@ from oddsift_core.review import Review
 from oddsift_core.tables import read_table
 
 
+def labelled_series(folder: Path) -> dict[Path, list[list[datetime]]]:
+    return {
+        folder / name: [list(map(datetime.fromisoformat, window)) for window in written]
+        for name, written in json.loads((folder / "windows.json").read_text()).items()
+    }
+
+
 def reviews_until_touched(path: Path, windows: list[list[datetime]], seed: int) -> list[int | None]:
     with path.open("rb") as file:
         table = read_table(file)
@@ -36,10 +43,9 @@ def reviews_until_touched(path: Path, windows: list[list[datetime]], seed: int) 
 def main(folder: Path, seeds: int) -> None:
     for seed in range(seeds):
         needed = []
-        for name, written in json.loads((folder / "windows.json").read_text()).items():
-            windows = [list(map(datetime.fromisoformat, window)) for window in written]
-            needed += (own := reviews_until_touched(folder / name, windows, seed))
-            print(f"  {name}: touched at reviews {own}")
+        for path, windows in labelled_series(folder).items():
+            needed += (own := reviews_until_touched(path, windows, seed))
+            print(f"  {path.name}: touched at reviews {own}")
         within = {most: sum(bool(n and n <= most) for n in needed) for most in (3, 5, 10)}
         print(f"seed {seed}: of {len(needed)} windows, touched within so many reviews: {within}")
 

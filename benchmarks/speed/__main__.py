@@ -32,6 +32,7 @@ PARTS = {
     "entities": building.with_entities,
     "shortcut": building.cost_of_the_shortcut,
     "growth": building.growth,
+    "series": building.series_growth,
     "upload": uploading.formats,
     "new-rows": new_rows.append_and_score,
     "watch": watching.against_river,

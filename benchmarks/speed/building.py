@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import product
 
 import numpy as np
+import polars as pl
 from sklearn.cluster import KMeans
 from sklearn.ensemble import IsolationForest
 
@@ -29,7 +30,7 @@ from oddsift_core.ranking.search import Index
 from oddsift_core.review import Review
 from tests.support.events import ledger
 from tests.support.server import Server
-from tests.support.tables import table_of
+from tests.support.tables import readings, table_of
 
 
 def scikit_learn_seconds(x: np.ndarray) -> float:
@@ -125,6 +126,39 @@ def growth() -> Iterator[dict]:
     ]:
         with server_on(STORES[1], "--workers", 1) as server:
             yield {"rows": rows, "data": shape} | _life_of_a_table(server, *table(rows, shape))
+
+
+def series_growth() -> Iterator[dict]:
+    """a series' build and append as its readings and groups grow, per reading"""
+    for rows, groups in [(10**5, 1), (10**6, 1), (10**5, 1_000), (10**6, 100), (10**6, 10_000)]:
+        own = readings(days=rows // groups // 24 + 2, minutes=60)[: rows // groups + 1]
+        hosts = pl.select(host=pl.format("host-{}", pl.int_range(groups)))
+        noise = pl.Series(np.random.default_rng(0).normal(size=rows + groups))
+        frame = own.join(hosts, how="cross").with_columns(load=pl.col("load") + noise)
+        with server_on(STORES[0], "--workers", 1) as server:
+            yield {"readings": rows, "groups": groups} | _cost_of_a_series(server, frame, rows)
+
+
+def _cost_of_a_series(server: Server, frame: pl.DataFrame, rows: int) -> dict:
+    client, builder = server.client(), max(server.members("oddsift_api worker"))
+    client.start(readings())  # The first build also loads the compiled code.
+    dataset, before, sessions = client.upload(frame[:rows]), forget_peak(builder), []
+    build = seconds(lambda: sessions.append(client.start(dataset)))
+    assert (
+        client.get(
+            sessions[0],
+        )["detector"]
+        == "time-series"
+    )
+    client.top(sessions[0])
+    return {
+        "build, s": build,
+        "microseconds a reading": 1e6 * build / rows,
+        "bytes a reading": (peak_memory(builder) - before) / rows,
+        "one more of each group, s": seconds(
+            lambda: (client.append(sessions[0], frame[rows:]).expect(201), client.top(sessions[0]))
+        ),
+    }
 
 
 def _life_of_a_table(server: Server, frame: object, truth: np.ndarray) -> dict:
