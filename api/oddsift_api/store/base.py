@@ -1,7 +1,8 @@
 """The one interface to storage. Adapters move bytes and hold no rules."""
 
+import io
 import secrets
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
@@ -83,6 +84,16 @@ def chunks_of(blob: Blob) -> Iterator[memoryview]:
     for part in blob if isinstance(blob, list) else [blob]:
         for start in range(0, len(part) or 1, CHUNK_BYTES):
             yield memoryview(part)[start : start + CHUNK_BYTES]
+
+
+def joined(chunks: Iterable[bytes | None]) -> bytes | None:
+    """Return None if there is no chunk, or one is gone. Only one at a time is held twice."""
+    whole, chunk = io.BytesIO(), None
+    for chunk in chunks:
+        if chunk is None:
+            break
+        whole.write(chunk)
+    return None if chunk is None else whole.getvalue()
 
 
 def size_of(blob: Blob) -> int:

@@ -23,7 +23,16 @@ from huey.storage import BaseStorage
 from redis.exceptions import NoScriptError
 
 from oddsift_api.errors import StoreUnavailableError
-from oddsift_api.store.base import NEW, Change, Key, Record, chunks_of, new_token, staging_seconds
+from oddsift_api.store.base import (
+    NEW,
+    Change,
+    Key,
+    Record,
+    chunks_of,
+    joined,
+    new_token,
+    staging_seconds,
+)
 from oddsift_api.store.redis_connection import RedisConnection
 from oddsift_api.store.redis_safety import RedisSafety
 
@@ -101,8 +110,7 @@ class RedisStore:
     def read_blob(self, key: Key, name: str) -> bytes | None:
         blob_key = _blob_key(key, name)
         count = self._command("LLEN", blob_key)
-        pieces = [self._command("LINDEX", blob_key, position) for position in range(count)]
-        return b"".join(pieces) if pieces and None not in pieces else None
+        return joined(self._command("LINDEX", blob_key, position) for position in range(count))
 
     def contents(self, key: Key) -> tuple[list[str], list[str]]:
         record, _, blob_names = _keys(key)

@@ -19,6 +19,7 @@ from oddsift_api.store.base import (
     Key,
     Record,
     chunks_of,
+    joined,
     new_token,
     staging_seconds,
 )
@@ -105,8 +106,8 @@ class SqliteStore:
                 "JOIN chunks USING (token) WHERE kind = ? AND id = ? AND name = ? "
                 "ORDER BY position",
                 (*key, name),
-            ).fetchall()
-        return b"".join(piece for (piece,) in pieces) if pieces else None
+            )
+            return joined(piece for (piece,) in pieces)
 
     def contents(self, key: Key) -> tuple[list[str], list[str]]:
         query = "SELECT name FROM records JOIN {} ON record = number WHERE kind = ? AND id = ?"
