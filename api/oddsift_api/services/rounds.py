@@ -15,10 +15,14 @@ log = logging.getLogger(__name__)
 
 
 def repeat(job: Job, pause_seconds: float) -> NoReturn:
+    """One round may be long for the work that it finished, so the shorter of two sets the pause."""
+    before = 0.0
     while True:
         began = time.monotonic()
         if not guarded(job):
-            time.sleep(max(pause_seconds, min(_IDLE_SHARE * (time.monotonic() - began), 1)))
+            length = time.monotonic() - began
+            time.sleep(max(pause_seconds, min(_IDLE_SHARE * min(length, before), 1)))
+            before = length
 
 
 def guarded(job: Job) -> bool:

@@ -10,9 +10,12 @@ from oddsift_api.services.review.insights import drift_of
 from oddsift_api.services.sessions.live import LiveSession
 from oddsift_api.store.records import SessionInfo
 from oddsift_core.reports.drift import LEAST_DISTANCE
+from oddsift_core.series.cycles import habits
 from oddsift_core.series.timeline import LEAST_READINGS
 
 _LOOKS_PER_DOUBLING = 4
+# A model that learned from so many rows gains little from twice as many.
+_MATURE_ROWS, _MATURE_GROWTH = 10_000, 5
 _FEWEST_ROWS, _MOST_ROWS = 64, 65_536  # Between two looks.
 
 
@@ -27,8 +30,24 @@ def is_a_look(session: SessionInfo, row: int) -> bool:
     return next_look(session, row - 1) == row
 
 
-def has_doubled(session: SessionInfo, stop: int) -> bool:
-    return stop - session.fitted_rows >= session.fitted_rows - session.window.first_row
+def outgrown_at(session: SessionInfo) -> int:
+    """Return the number at which the data has grown enough for a rebuild."""
+    fitted = session.fitted_rows - session.window.first_row
+    return session.window.first_row + fitted * (_MATURE_GROWTH if fitted >= _MATURE_ROWS else 2)
+
+
+def shows_a_longer_cycle(live: LiveSession, stop: int) -> bool:
+    """Whether a series now spans enough days, or weeks, to learn what the fitted rows could not."""
+    ranking = live.review.ranking
+    if not (series := ranking.model.feature_map.series):
+        return False
+    rows = np.arange(live.info.window.rows_before(stop), dtype=np.int32)
+    seconds = ranking.course(rows, lambda course: course.track.seconds)
+    spans = (
+        np.nanmax(s) - np.nanmin(s) for s in (seconds[: len(ranking.parts[0].encoded)], seconds)
+    )
+    before, now = (len(habits(series.pace.step, span)) for span in spans)
+    return now > before
 
 
 def drift_before(live: LiveSession, stop: int) -> float:

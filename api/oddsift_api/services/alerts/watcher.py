@@ -18,6 +18,7 @@ from oddsift_api.services.sessions.windows import SLACK, first_row_to_keep
 from oddsift_api.store.records import AlertsInfo, Records, SessionInfo, WatchInfo
 
 _CLOCK_SECONDS = 30.0  # The longest time between looks at the clock.
+_TAKEN_AT_ONCE = 32_768  # Rows. So many keep all cores busy.
 _SLACK_BETWEEN_LOOKS = 0.6  # Only a new limit is ever passed by so much.
 
 
@@ -62,7 +63,8 @@ class Watcher:
         # Listing them after the rows were counted finds every watch that was made before those.
         watches = [each for each in self._records.watches.all() if each.session_id == session.id]
         stop = min(refitting.next_look(session, rows.start), rows.stop)
-        with self._live.open(session.id, wait=False, stop=stop) as live:
+        ahead = min(rows.start + _TAKEN_AT_ONCE, rows.stop, refitting.outgrown_at(session))
+        with self._live.open(session.id, wait=False, stop=max(stop, ahead)) as live:
             if live.info.fit != session.fit:
                 return True
             new_groups_by = refitting.new_groups_by(live)
@@ -70,9 +72,12 @@ class Watcher:
             if refitting.is_a_look(session, rows.start):
                 info = replace(info, drift=refitting.drift_before(live, rows.start))
                 is_due |= bool(
-                    info.drift or (new_groups_by and new_groups_by < rows.start)
-                ) or refitting.has_doubled(session, rows.start)
-                is_due |= refitting.has_filled_a_column(live, rows.start)
+                    info.drift
+                    or (new_groups_by and new_groups_by < rows.start)
+                    or rows.start >= refitting.outgrown_at(session)
+                    or refitting.shows_a_longer_cycle(live, rows.start)
+                    or refitting.has_filled_a_column(live, rows.start)
+                )
             if is_due:
                 first_row = first_row_to_keep(live.dataset, session.window, rows.start, 0)
                 if self._sessions.refit_unless_asked(session, rows.start, first_row):

@@ -18,6 +18,7 @@ from oddsift_core.strategies.base import Cues, Option, Strategy, Training, Weigh
 from oddsift_core.strategies.scoring import Encoded, Scorer
 
 _SAMPLE_ROWS = 20_000
+_FEW_LANDMARKS = 32  # Beside a detector that is firmly trusted, neighbours hardly count.
 
 
 @storable
@@ -51,7 +52,7 @@ class Adaptive(Strategy):
             trees,
             leaves,
             evidence=data.evidence,
-            landmarks=landmark_count(len(data.scores)),
+            landmarks=_FEW_LANDMARKS if data.trust == "firm" else landmark_count(len(data.scores)),
             rng=rng,
         )
         beliefs = prior.signal_beliefs(data.trust)

@@ -199,6 +199,16 @@ def test_drift_brings_a_rebuild_before_the_rows_have_doubled(watching):
     assert watching.get(session)["fitted_rows"] == 2500
 
 
+def test_a_series_is_rebuilt_once_it_can_show_its_week(watching):
+    frame = readings(days=23, minutes=2).with_columns(
+        load=np.random.default_rng(0).normal(size=16_560)
+    )
+    session = watching.watch(frame[:12_000])
+    watching.append(session, frame[12_000:]).expect(201)
+    watching.alerts(session)
+    assert watching.get(session)["fitted_rows"] == 15_000
+
+
 def test_a_rebuild_does_not_take_a_long_incident_for_normal(watching):
     faulty = with_faults(TABLE, "x1", (1200, 300, 15), (2500, 2, 15), (3500, 1, 15))
     alerts = raised(watching, faulty, each=500, one_in=10**7)  # So that none is by chance.
