@@ -18,6 +18,7 @@ from oddsift_core.storable import storable
 
 _TAIL, _NORMAL_TAIL = 0.98, 2.33 * 2**0.5  # A quantile of the steps' sizes, and its normal value.
 _VAGUE = 0.1  # What a holiday adds varies by about this share.
+_ROUNDING = 1e-4  # In spreads. Drifts are stored with few digits.
 _PART_READINGS = 200
 _BACK_FOR = 32  # Readings. While most of so many are at the older level, it is the one in force.
 # In spreads. The recent and the older level differ by more after a jump.
@@ -84,6 +85,7 @@ class Signal:
         """Return what should have been read, or for a counter its rise, or NaN."""
         values = self.baseline.at(groups, np.nan_to_num(local_seconds))
         values = np.where(np.isnan(local_seconds), np.nan, values + drifts * self.spreads[groups])
+        values[np.abs(values) < _ROUNDING * self.spreads[groups]] = 0
         return (self.baseline.circle or self.scale).as_written(values)
 
     def moved(self, values: Doubles, groups: Indices, sigmas: Doubles | float) -> Doubles:

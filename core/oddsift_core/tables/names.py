@@ -8,6 +8,8 @@ _SUGGESTIONS = {
     "label": r"\b(code|id|phone|telephone|mobile|tel|fax|ip)$",
     "counter": r"^(index|idx|row|line|n|seq|sequence|column 1|unnamed 0|index level 0)$",
     "time": r"\b(time|timestamp|ts|date|datetime|epoch|day|at|on|when|created|issued)\b",
+    "clock": r"^(t|time|timestamp|elapsed|seconds)\b",
+    "quarter": r"^(quarter|qtr|q)$",
     "month": r"^(month|mon|mo)$",
     "day": r"^(day|day of month)$",
     "hour": r"^(hour|hr)$",

@@ -189,6 +189,8 @@ def _infer_number(values: pl.Series, sample: pl.Series) -> _Choice:
         return "time", "Its name and its values say that it holds times."
     if len(values) >= _ENOUGH_ROWS and is_epoch(sample) and values.is_sorted():
         return "time", "Its values are rising Unix times."
+    if suggests(name, "clock") and _keeps_a_beat(values):
+        return "time", "Its name and its even steps say that it holds the time elapsed."
     if values.dtype == pl.Int64 and _all_differ(values, sample) and len(values) > 2:
         quartiles = np.quantile(sample.to_numpy(), [0.25, 0.75])
         # Measurements this close together would have repeated by now.
@@ -200,6 +202,12 @@ def _infer_number(values: pl.Series, sample: pl.Series) -> _Choice:
         if len(values) >= _ENOUGH_ROWS and digits.min() == digits.max() and digits[0] >= 8:
             return "shown", "It holds long numbers that all differ, as ids do."
     return "feature", "It holds numbers."
+
+
+def _keeps_a_beat(values: pl.Series) -> bool:
+    steps = np.diff(values.head(_SAMPLE_ROWS).to_numpy())
+    is_rising = len(steps) >= _ENOUGH_ROWS and (steps >= 0).all() and np.median(steps) > 0
+    return bool(is_rising and np.isclose(steps, np.median(steps), rtol=0.1).mean() > 0.7)
 
 
 def _is_a_running_total(values: pl.Series) -> bool:

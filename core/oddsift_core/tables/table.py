@@ -14,7 +14,7 @@ from oddsift_core.tables.written import written_name
 ColumnType = Literal["number", "boolean", "date", "datetime", "text"]
 Role = Literal["id", "time", "group", "feature", "shown"]
 Decimal = Literal["point", "comma"]
-TimePart = Literal["date", "year", "month", "day", "clock", "hour", "minute", "second"]
+TimePart = Literal["date", "year", "quarter", "month", "day", "clock", "hour", "minute", "second"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 EMPTY = "It is empty."
 _SMALL_BYTES = 2**27

@@ -37,6 +37,10 @@ def time_parts(frame: pl.DataFrame, time: str | None, free: Sequence[str]) -> Pa
     years = [name for name in whole if frame[name].count() and _within(frame[name], _YEARS)]
     for year in years:
         parts = _with_finer(frame, {"year": year}, whole, free, list(_RANGES))
+        # Only its name tells a quarter from the number of one of four sensors.
+        quarters = (n for n in whole if suggests(n, "quarter") and _within(frame[n], (1, 4)))
+        if "month" not in parts and (quarter := next(quarters, None)):
+            parts["quarter"] = quarter
         if time in parts.values() if time else _is_a_time(head, parts):
             return parts
     if time is None:

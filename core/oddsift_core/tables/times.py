@@ -94,6 +94,8 @@ def _from_the_year(cells: dict[TimePart, pl.Series]) -> Doubles:
     year, month, day = (
         _floats(cells[part]) if part in cells else 1.0 for part in ("year", "month", "day")
     )
+    if "quarter" in cells:
+        month = 3 * _floats(cells["quarter"]) - 2
     months = np.asarray(12 * (year - 1970) + month - 1)
     is_known = np.abs(months) < 12 * 8_000
     firsts = np.where(is_known, months, 0).astype(np.int64).astype("datetime64[M]")

@@ -255,3 +255,9 @@ def test_a_group_that_dies_after_a_judged_blip_is_still_served(embedded):
 
 def test_weekends_are_expected_in_readings_by_the_minute():
     assert appended(readings(days=35, minutes=1), 40_320).parts[1].course.oddness.max() < 1.5
+
+
+def test_a_dry_day_is_expected_to_have_exactly_no_rain(embedded):
+    frame = daily(pl.lit(0)).with_columns(load=(LOAD - 1).clip(0) + 9 * (ROW == 1100))
+    [item] = embedded.get(f"{embedded.start(frame)}/next")["items"]
+    assert item["reasons"][0]["typical"] == 0

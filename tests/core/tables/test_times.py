@@ -54,6 +54,9 @@ def test_quarters_and_bare_years_are_times():
     assert seconds(quarters.select(pl.format("{}-Q{}", AT.year(), AT.quarter()))) == seconds(
         quarters
     )
+    assert seconds(with_values(quarters.select(y=AT.year(), quarter=AT.quarter()))) == seconds(
+        quarters
+    )
     assert seconds(with_values(years.select(AT.year()))) == seconds(years)
     assert Source(table_of(with_values(years.select(AT.year())))).series
 
@@ -78,3 +81,10 @@ def test_uneven_steps_and_a_describing_category_do_not_hide_a_series():
     assert Source(table_of(HOURLY.filter(rng.random(HOURLY.height) < 0.5))).series
     described = HOURLY.with_columns(sky=rng.choice(["sun", "rain", "fog"], HOURLY.height))
     assert Source(table_of(described, group_column="sky")).series.clock.vocabulary is None
+
+
+def test_an_elapsed_time_is_the_time_only_if_it_keeps_a_beat():
+    ticks = np.arange(200) / 2
+    assert seconds(with_values(pl.DataFrame({"time_s": ticks}))) == ticks.tolist()
+    finishers = np.random.default_rng(0).exponential(size=200).cumsum()
+    assert not Times.of(table_of(with_values(pl.DataFrame({"time_s": finishers}))))
