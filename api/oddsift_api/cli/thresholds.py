@@ -47,7 +47,7 @@ def thresholds(file: Path, as_json: bool, read_options: "ReadOptions", **request
         click.echo(json.dumps(msgspec.to_builtins(report), indent=2))
         return
     click.echo(printable(f"{report.summary} Fitted distribution: {report.distribution}."))
-    by = [request["by"]] * bool(report.groups)
+    by = [request.get("by") or "group"] * bool(report.groups)
     print_table(
         [*by, "rows", "lower", "upper", "distribution", "outliers"],
         [

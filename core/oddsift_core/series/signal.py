@@ -11,7 +11,7 @@ from oddsift_core.series import counters
 from oddsift_core.series.angles import Circle
 from oddsift_core.series.averages import trailing_means
 from oddsift_core.series.baseline import Baseline
-from oddsift_core.series.growth import Scale
+from oddsift_core.series.growth import Logarithm, Scale
 from oddsift_core.series.past import REMEMBERED_READINGS
 from oddsift_core.series.readings import Ordered, Readings
 from oddsift_core.storable import storable
@@ -22,7 +22,7 @@ _ROUNDING = 1e-4  # In spreads. Drifts are stored with few digits.
 _PART_READINGS = 200
 _BACK_FOR = 32  # Readings. While most of so many are at the older level, it is the one in force.
 # In spreads. The recent and the older level differ by more after a jump.
-_MOVED, _MOVED_IF_WANDERING = 0.75, 4.0
+_MOVED, _MOVED_IF_WANDERING = 0.75, 8.0
 
 
 @dataclass(frozen=True)
@@ -50,28 +50,42 @@ class Signal:
         if not (known := ~np.isnan(values)).any():
             known, values = ~known, np.zeros(len(values))
         own = Readings(rows.groups[known], rows.local_seconds[known], values[known], rows.pace)
-        circle = Circle.of(values)
-        scale = Scale() if circle or is_evened else Scale.fit(own)
-        own = replace(own, values=scale.evened(own.values))
-        baseline, misses = Baseline.fit(own, circle)
-        return cls(is_counter, scale, baseline, _spreads(own, misses))
+        circle, groups = Circle.of(values), own.groups
+        if circle or is_evened or not (scale := Logarithm.of(own)):
+            baseline, misses = Baseline.fit(own, circle)
+            return cls(is_counter, Scale(), baseline, _spreads(own, misses))
+        evened = replace(own, values=scale.evened(own.values, groups))
+        baseline, misses = Baseline.fit(evened)
+        expected = scale.as_written(evened.values - misses, groups)
+        scale = scale.with_noise(own, misses := own.values - expected)
+        spreads = _spreads(evened, misses / scale.widths(expected, groups))
+        return cls(is_counter, scale, baseline, spreads)
 
     def judge(self, written: Doubles, rows: Ordered) -> Judged:
-        baseline, groups, seconds = self.baseline, rows.groups, rows.local_seconds
-        values = self.scale.evened(counters.rises(written, rows) if self.is_counter else written)
+        baseline, scale, groups, seconds = (
+            self.baseline,
+            self.scale,
+            rows.groups,
+            rows.local_seconds,
+        )
+        values = counters.rises(written, rows) if self.is_counter else written
         steady, spreads = baseline.at(groups, seconds), self.spreads[groups]
-        rest = baseline.misses(values, steady)
+        rest = baseline.misses(scale.evened(values, groups), steady)
         recent, older = (baseline.trend.drifts(groups, rest, older=far) for far in (False, True))
         # A long incident moves the level, and the return from it must not be another.
-        moved = _MOVED_IF_WANDERING if baseline.trend.wanders else _MOVED
-        is_back = np.abs(recent - older) > moved * spreads
         is_nearer = np.abs(rest - older) < np.abs(rest - recent)
-        has_been_back = trailing_means(is_nearer.astype(float), rows.starts, _BACK_FOR) > 0.5
-        is_back &= is_nearer | has_been_back
+        if baseline.trend.wanders:
+            is_back = is_nearer & (np.abs(recent - older) > _MOVED_IF_WANDERING * spreads)
+        else:
+            has_been_back = trailing_means(is_nearer.astype(float), rows.starts, _BACK_FOR) > 0.5
+            is_back = (is_nearer | has_been_back) & (np.abs(recent - older) > _MOVED * spreads)
         drifts = np.where(is_back, older, recent)
 
-        occasions = baseline.occasions_at(groups, seconds)
-        misses = _in_units(baseline.misses(rest, drifts), np.hypot(spreads, _VAGUE * occasions))
+        expected = scale.as_written(steady + drifts, groups)
+        units = np.hypot(spreads, _VAGUE * baseline.occasions_at(groups, seconds))
+        misses = _in_units(
+            baseline.misses(values, expected), units * scale.widths(expected, groups)
+        )
         remembered = baseline.with_short_cycles(REMEMBERED_READINGS * rows.pace.step)
         ordinary = _in_units(remembered.at(groups, seconds) + drifts, spreads)
         turn = max((each.cycle.period for each in remembered.patterns), default=0)
@@ -86,11 +100,12 @@ class Signal:
         values = self.baseline.at(groups, np.nan_to_num(local_seconds))
         values = np.where(np.isnan(local_seconds), np.nan, values + drifts * self.spreads[groups])
         values[np.abs(values) < _ROUNDING * self.spreads[groups]] = 0
-        return (self.baseline.circle or self.scale).as_written(values)
+        circle = self.baseline.circle
+        return circle.as_written(values) if circle else self.scale.as_written(values, groups)
 
-    def moved(self, values: Doubles, groups: Indices, sigmas: Doubles | float) -> Doubles:
-        """Return what lies so many spreads above the values."""
-        return self.scale.as_written(self.scale.evened(values) + sigmas * self.spreads[groups])
+    def spreads_at(self, groups: Indices, expected: Doubles) -> Doubles:
+        """Return the spreads in the column's own unit, where so much is expected."""
+        return self.spreads[groups] * self.scale.widths(expected, groups)
 
 
 def _in_units(amounts: Doubles, units: Doubles) -> Doubles:

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from oddsift_core.numeric.jit import Doubles, Indices
-from oddsift_core.numeric.robust import median, medians
+from oddsift_core.numeric.jit import Doubles, Indices, kernel
+from oddsift_core.numeric.robust import medians
 from oddsift_core.series.past import REMEMBERED_READINGS
 from oddsift_core.series.readings import Readings
 from oddsift_core.storable import storable
@@ -18,8 +18,10 @@ _LEAST_READINGS = 9
 _OLDER = 3  # The older level looks so many times as far back.
 _STRETCHES = 42
 _STEADY_SHARE = 0.7
-_SHORTER, _CLEAR_GAIN = 3, 0.7  # A third of the window misses a random walk by 0.58 as much.
-_LEAST_WINDOW = 12
+# A third of the window misses a random walk by about 0.6 as much. Each step must gain, and all
+# of them together clearly.
+_SHORTER, _GAIN, _CLEAR_GAIN = 3, 0.9, 0.7
+_LEAST_WINDOW, _LEAST_LENGTH = 12, 100
 
 
 @storable
@@ -28,7 +30,7 @@ class Trend:
     origin: float
     slopes: Doubles  # Per group and second, where its rise or fall is steady.
     first_levels: Doubles  # Per group. They stand in until it has a past.
-    wanders: bool = False  # Then the older level lags, even where nothing has happened.
+    wanders: bool = False  # Then its level is carried on by its recent slope.
 
     @classmethod
     def fit(cls, readings: Readings) -> Self:
@@ -44,24 +46,36 @@ class Trend:
         return cls(window, origin, slopes, np.nan_to_num(first_levels))
 
     def keeping_up_with(self, rest: Readings) -> tuple[Self, Doubles]:
-        """Take the longest window whose level does not clearly lag, as a long one does behind a
-        curve or a random walk. Also return the misses."""
-        trends = [self]
-        while (window := trends[-1].window // _SHORTER) >= _LEAST_WINDOW:
-            trends.append(replace(self, window=window, wanders=True))
-        misses = [rest.values - each.drifts(rest.groups, rest.values) for each in trends]
-        sizes = np.array([median(np.abs(each)) for each in misses])
-        chosen = int((_CLEAR_GAIN * sizes <= sizes.min()).argmax())
-        return trends[chosen], misses[chosen]
+        """A plain median lags behind a curve or a random walk. Where it clearly does, shorten
+        the window until it keeps up. Also return the misses."""
+        best, plain = self, rest.values - self.drifts(rest.groups, rest.values)
+        misses, window = plain, self.window // _SHORTER
+        while window >= _LEAST_WINDOW and rest.pace.length > _LEAST_LENGTH:
+            shorter = replace(self, window=window, wanders=True)
+            left = rest.values - shorter.drifts(rest.groups, rest.values)
+            # Means see a lag in a small part of the series. Medians are not swayed by an incident.
+            if not _ratio(left, misses, rest, _means) < _GAIN:
+                break
+            best, misses, window = shorter, left, window // _SHORTER
+        return (
+            (best, misses) if _ratio(misses, plain, rest, medians) < _CLEAR_GAIN else (self, plain)
+        )
 
     def slope_at(self, groups: Indices, seconds: Doubles) -> Doubles:
         return self.first_levels[groups] + self.slopes[groups] * (seconds - self.origin)
 
     def drifts(self, groups: Indices, rest: Doubles, *, older: bool = False) -> Doubles:
-        """Return the median of the values before each, which are what the slope leaves. So a
+        """Return the level of the values before each, which are what the slope leaves. So a
         lasting jump is an incident first and the new normal later."""
-        window = self.window * (_OLDER if older else 1)
-        return _rolling_medians(groups, rest, window, lambda medians: medians.shift())
+        window = min(self.window * _OLDER ** (older * (1 + self.wanders)), REMEMBERED_READINGS)
+        trailing = _rolling_medians(groups, rest, window, lambda medians: medians.shift())
+        starts = groups.searchsorted(groups).astype(np.int32)
+        if self.wanders:
+            levels = _carried_on(trailing, starts, window)
+        else:
+            levels = np.where(np.arange(len(rest)) - starts < _LEAST_READINGS, 0, trailing)
+        # A reading with too little before it to go by is its own level.
+        return np.where(np.isnan(levels), rest, levels)
 
     def around(self, groups: Indices, rest: Doubles, readings: int) -> Doubles:
         """The same with hindsight, over so many readings or more. Patterns are fitted on what this
@@ -74,7 +88,31 @@ class Trend:
                 whole.then(medians).shift(-(window // 2)).backward_fill().fill_null(medians.last())
             )
 
-        return _rolling_medians(groups, rest, window, centred)
+        return np.nan_to_num(_rolling_medians(groups, rest, window, centred))
+
+
+@kernel
+def _carried_on(trailing: Doubles, starts: Indices, window: int) -> Doubles:
+    """A trailing median tells of its window's middle, so carry it on to the present.
+
+    The slope is the least of its last three, if they agree. So a jump, which is in one or two, adds
+    none. The result is NaN until there are three.
+    """
+    levels, slopes = np.full(len(trailing), np.nan), np.empty(3)
+    for place in range(len(levels)):
+        age = place - starts[place]
+        apart = min(window, age - _LEAST_READINGS) // 3
+        if apart < 2:
+            continue
+        for number in range(3):
+            back = number * apart
+            widened = min(age - back, window) - min(age - back - apart, window)
+            rise = trailing[place - back] - trailing[place - back - apart]
+            slopes[number] = rise / (apart - widened / 2)
+        if not np.isnan(slopes.sum()):
+            slope = max(slopes.min(), 0.0) + min(slopes.max(), 0.0)
+            levels[place] = trailing[place] + slope * (min(age, window) + 1) / 2
+    return levels
 
 
 def _rolling_medians(
@@ -83,8 +121,26 @@ def _rolling_medians(
     medians = placed(pl.col("value").rolling_median(window, min_samples=_LEAST_READINGS))
     frame = pl.DataFrame({"group": groups, "value": values}, nan_to_null=True)
     is_one_group = not len(groups) or groups[0] == groups[-1]
-    levels = frame.select((medians if is_one_group else medians.over("group")).fill_null(0))
-    return levels.to_series().to_numpy()
+    levels = frame.select(medians if is_one_group else medians.over("group"))
+    return np.ascontiguousarray(levels.to_series().to_numpy())
+
+
+def _ratio(
+    misses: Doubles,
+    others: Doubles,
+    readings: Readings,
+    per_group: Callable[[Indices, Doubles, int], Doubles],
+) -> float:
+    """Compare their sizes. Each group has the same say, whatever its scale."""
+    groups, count = readings.groups, readings.pace.group_count
+    own, other = (per_group(groups, np.abs(each), count) for each in (misses, others))
+    is_known = (own > 0) & (other > 0)
+    return float(np.exp(np.log(own[is_known] / other[is_known]).mean())) if is_known.any() else 1.0
+
+
+def _means(groups: Indices, values: Doubles, count: int) -> Doubles:
+    sizes = np.bincount(groups, None, count).clip(1)
+    return np.asarray(np.bincount(groups, values, count) / sizes)
 
 
 def _steady_slopes(readings: Readings) -> Doubles:

@@ -10,7 +10,7 @@ from oddsift_core.numeric.jit import Doubles
 from oddsift_core.thresholds.choice import fit_tails
 from oddsift_core.thresholds.families import Tails
 from oddsift_core.thresholds.in_time import Expectation
-from oddsift_core.thresholds.shapes import cap_of
+from oddsift_core.thresholds.shapes import cap_of, whole_of
 
 Side = Literal["upper", "lower", "both"]
 _NEGLIGIBLE = 1e-9  # Beside the upper limit. A lower one so small is 0.
@@ -56,13 +56,16 @@ class Judge:
 
     def in_time(self, values: Doubles, expected: Expectation) -> Judgement:
         """Hold each value to its own time. The limits are the widest that any time has."""
-        sigmas = expected.sigmas(values)
+        middles, spreads = expected.middles, expected.spreads
+        sigmas = (values / spreads - middles / spreads).clip(-1e150, 1e150)
         judged = self.column(sigmas)
         # A reading that set its own slot's level misses by 0, and such a peak passes for a t.
         if judged.fit.name == "student_t":
             judged = self._judge(sigmas, fit_tails(sigmas, "empirical"))
         floor, cap = 0.0 if (values >= 0).all() else -np.inf, cap_of(values)
-        lows, highs = (expected.values_at(e).clip(floor, cap) for e in judged.fit.limits(self.tail))
+        lows, highs = (
+            (middles + spreads * e).clip(floor, cap) for e in judged.fit.limits(self.tail)
+        )
         tails = np.where((values > cap) & (self.side != "lower"), 0, judged.tails)
         limits = self.sides(float(lows.min()), float(highs.max())) | {
             "distribution": judged.fit.name
@@ -82,6 +85,8 @@ class Judge:
             )
             if (values >= 0).all():
                 lower = max(lower, 0.0)
+            if upper > (cap := whole_of(values)) >= values.max() and np.median(values) > 0.9 * cap:
+                upper = cap
             lower = (
                 lower
                 if abs(lower) > _NEGLIGIBLE * abs(upper) or (values < lower).any()

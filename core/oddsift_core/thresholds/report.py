@@ -96,9 +96,23 @@ def normal_range(
         return judge.sides(*overall.own_limits[at].tolist())
 
     if expected:
-        newest, name = int(expected.seconds.argmax()), expected.group_column
+        name = expected.group_column
+        members = _groups(table, name, present, most=len(present)) if name else []
+        newest = int(expected.seconds.argmax())
         whose = name and table.frame[name].cast(pl.String)[int(present[newest])]
         latest = Latest(whose, **limits_at(newest))
+        for group, rows in members:
+            names[rows] = group
+        groups = [
+            GroupRange(
+                group=group,
+                rows=len(rows),
+                outlier_count=int((tails[rows] < 1).sum()),
+                distribution=whole["distribution"],
+                **limits_at(rows[expected.seconds[rows].argmax()]),
+            )
+            for group, rows in members[:_MOST_GROUPS]
+        ]
     if by:
         members = _groups(table, by, present)
         judged = judge.groups([values[present[rows]] for _, rows in members], overall.fit)
@@ -139,7 +153,9 @@ def normal_range(
     )
 
 
-def _groups(table: Table, by: str, present: np.ndarray) -> list[tuple[str | None, np.ndarray]]:
+def _groups(
+    table: Table, by: str, present: np.ndarray, most: int = _MOST_GROUPS
+) -> list[tuple[str | None, np.ndarray]]:
     """Return each group's name, and its positions among the present values."""
     by_hour = by == HOUR_OF_WEEK and by not in table.frame.columns
     if not by_hour:
@@ -152,9 +168,9 @@ def _groups(table: Table, by: str, present: np.ndarray) -> list[tuple[str | None
     found = (
         pl.DataFrame({"key": keys.gather(present)}).with_row_index().group_by("key").agg("index")
     )
-    if found.height > _MOST_GROUPS:
+    if found.height > most:
         raise InvalidInputError(
-            f"{by!r} has {found.height} groups, and at most {_MOST_GROUPS} can be judged at once."
+            f"{by!r} has {found.height} groups, and at most {most} can be judged at once."
         )
 
     def name_of(key: Any) -> str:

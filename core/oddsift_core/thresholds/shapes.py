@@ -87,16 +87,21 @@ class Bounded:
 
 
 def cap_of(values: Doubles) -> float:
-    """Return the value at which these stop, or infinity.
+    """Return the value at which these stop, or infinity."""
+    edge = _tied_edge(np.sort(values))
+    return min(whole_of(values), edge.at if edge else math.inf)
 
-    Shares stop at 1 or 100. They come close, and any beyond are strays beside those at the whole.
+
+def whole_of(values: Doubles) -> float:
+    """Return 1 or 100 for shares, and else infinity.
+
+    They come close to their whole, and any beyond it are strays beside those at it.
     """
     for whole in _WHOLES if (values >= 0).all() else ():
         is_close = ((values > _CLOSE * whole) & (values <= whole)).any()
         if is_close and (values > whole).sum() * _LEAST_TIES <= (values == whole).sum():
             return whole
-    edge = _tied_edge(np.sort(values))
-    return edge.at if edge else math.inf
+    return math.inf
 
 
 def _tied_edge(ascending: Doubles) -> Edge | None:

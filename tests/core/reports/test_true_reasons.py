@@ -19,7 +19,7 @@ from tests.support.events import ledger, log_lines, logins
 from tests.support.tables import readings, shifted, table_of
 
 NUMBER, WHO = r"-?[\d,]+(?:\.\d+)?", r"\w+ “[^”]*”(?: with \w+ “[^”]*”)?"
-TREND = r"(?: The readings up to it run \w+\.| It has not moved like .*| It \w+ suddenly\.)?"
+TREND = r"(?: The readings up to it run \w+\.| It has not moved like .*| It left its .*\.)?"
 CLAIMS = {}
 
 

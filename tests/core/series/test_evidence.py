@@ -97,6 +97,7 @@ CLEAN = {
     "curved": LOAD + 200 * SHARE**2 + NOISE,
     "compound growth": (100 + LOAD + 2 * NOISE) * 20**SHARE,
     "decay": (100 + LOAD + 2 * NOISE) * 0.1**SHARE,
+    "cooling": 20 + 500 * (-4 * SHARE).exp() + NOISE,
     "random walk": LOAD + NOISE.cum_sum() / 2,
 }
 
@@ -119,6 +120,31 @@ def test_an_early_spike_is_found_beside_the_larger_noise_of_later_growth(embedde
     [item] = embedded.get(f"{session}/next")["items"]
     assert item["row_id"] == "201"
     assert item["reasons"][0]["typical"] == pytest.approx(calm["load"][200], rel=0.04)
+
+
+@pytest.mark.parametrize("rate", [5, -5])
+def test_growing_counts_stay_calm_after_the_fit_and_their_outage_comes_first(rate):
+    means = 200 * np.exp(rate * (np.arange(HOURLY.height) / HOURLY.height - 0.5))
+    counts = hourly(pl.Series(np.random.default_rng(0).poisson(means)))
+    ranking = appended(counts.with_columns(load=LOAD * ~IS_DURING), 700)
+    assert ranking.course(np.arange(700, 1100), lambda course: course.oddness).max() < 1.1
+    assert Review(ranking).next_rows()[0] in DURING
+
+
+def test_flat_groups_do_not_spoil_one_that_grows():
+    levels = [5, 200 * 100**SHARE * (1 + 0.5 * (ROW == 300)), 10**6]
+    frames = [
+        hourly(level * (1 + NOISE.shuffle(n) / 30)).with_columns(host=pl.lit(f"h{n}"))
+        for n, level in enumerate(levels)
+    ]
+    ranking = Ranking.build(table_of(pl.concat(frames)))
+    assert Review(ranking).next_rows()[0] == HOURLY.height + 300
+
+
+def test_the_first_reading_after_blank_cells_is_not_held_to_the_start_of_a_curve(embedded):
+    frame = hourly(pl.when(~IS_DURING).then(4000 * SHARE * (1 - SHARE) + NOISE))
+    [item] = embedded.get(f"{embedded.start(frame)}/next")["items"]
+    assert "no reading for" in item["reasons"][0]["text"]
 
 
 def related(frame, seed=3):

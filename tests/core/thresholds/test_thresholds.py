@@ -168,3 +168,17 @@ def test_a_percentage_in_a_series_is_never_normal_above_100(shape):
     values = shape(swings + np.random.default_rng(0).normal(0, 3, len(hours)))
     found = normal_range(table_of(pl.DataFrame({"at": hours, "full": values})), "full")
     assert found["latest"] and found["upper"] == 100
+
+
+def test_each_group_of_a_series_gets_its_present_range():
+    frames = [
+        readings(seed=n).with_columns(pl.col("load") + 500 * n, host=pl.lit(f"h{n}"))
+        for n in range(2)
+    ]
+    groups = normal_range(table_of(pl.concat(frames)), "load")["groups"]
+    for own, frame in zip(groups, frames, strict=True):
+        assert own["lower"] < frame["load"][-1] < own["upper"] < own["lower"] + 20
+
+
+def test_an_availability_is_never_normal_above_100():
+    assert report(100 - np.random.default_rng(0).gamma(2, 0.03, 500))["upper"] <= 100

@@ -22,7 +22,7 @@ export function rangePanel({ dataset, rowLink }) {
     const ask = (more) => call("POST", "thresholds", { json: { dataset_id: dataset.id, column, limit: OUTLIERS, ...more }, isSlow: true });
     const found = await ask();
     // A table with too many groups for a range each still has its own.
-    const { groups = [] } = by && by !== column ? await ask({ by }).catch(() => ({})) : {};
+    const { groups } = by && by !== column && !found.latest ? await ask({ by }).catch(() => found) : found;
     const group = found.latest?.group;
     const where = group == null ? [] : [{ column: by, op: "eq", value: group }];
     const sample = await get(`datasets/${dataset.id}/sample`, { limit: sampleSize(dataset), where: JSON.stringify(where) });

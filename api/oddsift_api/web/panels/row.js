@@ -88,7 +88,9 @@ function values(item, { dataset, scope }) {
   const line = (column) => {
     const [value, typical] = [item.values[column.name], reasons.get(column.name)?.typical];
     const style = { class: reasons.has(column.name) ? "telling" : value === null && "muted" };
-    return [h("span", style, column.name), [h("span", style, cell(value)), typical != null && h("span", { class: "muted" }, ` (typically ${cell(typical)})`)], scope.valueButton(column, value)];
+    const moment = column.role === "time" && column.type === "number" && !column.time_part && item.episode && momentOf(item.episode, value);
+    const aside = typical != null ? `typically ${cell(typical)}` : moment !== value && moment && cell(moment);
+    return [h("span", style, column.name), [h("span", style, cell(value)), aside && h("span", { class: "muted" }, ` (${aside})`)], scope.valueButton(column, value)];
   };
   return table("The row's values", ["Column", "Value", unseen("Filter")], columns.map(line), "values");
 }

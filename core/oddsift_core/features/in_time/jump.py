@@ -40,7 +40,7 @@ class Jump(InTime):
 
     def sentence(self, feature: Feature, row: Row) -> Sentence:
         sentence, output = row.sentence_on(self.column), row.outputs[feature]
-        how = f" It {'jumped' if output > 0 else 'dropped'} suddenly." * bool(abs(output) > 2)
+        how = " It left its course suddenly." * bool(abs(output) > 2)
         return sentence._replace(text=sentence.text + how)
 
     def conditions(self, feature: Feature, values: Doubles) -> Iterator[Condition]:

@@ -85,7 +85,7 @@ class Level(InTime):
         where = f" for {clock.whose(row.values, 'this time', '{} at this time')}"
         if signal.is_counter:
             groups, miss = clock.groups(row.columns()), self.measured_in(row, "reading")
-            [rise] = signal.moved(np.array([expected]), groups, miss)
+            [rise] = expected + miss * signal.spreads_at(groups, np.array([expected]))
             typical, about = (float(f"{each:.4g}") for each in (expected, rise))
             text = f"{name} rose by about {shown(about)}, where {shown(typical)} is typical{where}."
             sentence = Sentence(text, typical)

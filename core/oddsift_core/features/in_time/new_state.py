@@ -41,7 +41,8 @@ class NewState(InTime):
         # The first weekend is new, but it is no news if the pattern expects it.
         is_first_turn = stretch.rows.ages < judged.turn + STATE_READINGS * bool(judged.turn)
         of_values = np.where(is_first_turn, np.minimum(of_values, _SUPPORT * of_misses), of_values)
-        return [_VALUES_SIGMAS * of_values, _MISSES_SIGMAS * of_misses]
+        is_read = ~np.isnan(stretch.values[self.column])
+        return [_VALUES_SIGMAS * of_values * is_read, _MISSES_SIGMAS * of_misses * is_read]
 
     def sentence(self, feature: Feature, row: Row) -> Sentence | None:
         sentence = row.sentence_on(self.column)

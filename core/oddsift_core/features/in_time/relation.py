@@ -33,7 +33,9 @@ class Line:
     def rest(self, series: Series, values: dict[str, Doubles], groups: Indices) -> Doubles:
         """Return the column less what its partners explain."""
         signals = {name: series.signals[name] for name in (self.column, *self.slopes)}
-        evened = {name: signal.scale.evened(values[name]) for name, signal in signals.items()}
+        evened = {
+            name: signal.scale.evened(values[name], groups) for name, signal in signals.items()
+        }
         own = signals[self.column].spreads[groups]
         explained = (
             slope * own / signals[name].spreads[groups] * evened[name]
@@ -86,11 +88,11 @@ class Relation(InTime):
 
     def sentence(self, feature: Feature, row: Row) -> Sentence | None:
         clock, value = self.series.clock, row.values[self.column]
-        own, groups = self.series.signals[self.column], clock.groups(row.columns())
+        scale, groups = self.series.signals[self.column].scale, clock.groups(row.columns())
         if value is None or not abs(miss := self.measured_in(row, "reading")) > 0.01:
             return None
-        sigmas = miss * self.signal.spreads[groups] / own.spreads[groups]
-        [expected] = own.moved(np.array([value], float), groups, -sigmas).tolist()
+        evened = scale.evened(np.array([value], float), groups) - miss * self.signal.spreads[groups]
+        [expected] = scale.as_written(evened, groups).tolist()
         others = " and ".join(f"{name} is {shown(row.values[name])}" for name in self.line.slopes)
         where = f"{clock.whose(row.values, '', ' for {}')} where {others}"
         sentence = versus(self.column, row, expected, where)
