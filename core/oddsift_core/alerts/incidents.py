@@ -74,10 +74,9 @@ class Incidents:
         is_news = verdict is not False and (
             self._is_a_new_turn(incident, sign) if incident.is_told else verdict or sign.is_rare()
         )
-        incident.peak, incident.is_told = (
-            max(incident.peak, fault.size),
-            incident.is_told or is_news,
-        )
+        incident.is_told |= bool(is_news)
+        if fault.size > incident.peak:
+            incident.peak, incident.symptom = fault.size, fault.symptom
         if fault.is_gross and fault.column not in incident.columns:
             incident.columns.append(fault.column)
         return is_news
@@ -92,4 +91,8 @@ class Incidents:
             return fault.size > _FAR_WORSE * incident.peak
         is_elsewhere = bool(incident.columns) or incident.first_column not in ("", fault.column)
         has_spread = fault.is_gross and fault.column not in incident.columns and is_elsewhere
-        return has_spread or fault.size > _MUCH_WORSE * incident.peak
+        has_turned = fault.is_gross and fault.symptom != incident.symptom
+        return (
+            has_spread
+            or fault.size > (CLEARLY_WORSE if has_turned else _MUCH_WORSE) * incident.peak
+        )

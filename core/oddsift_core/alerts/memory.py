@@ -12,6 +12,7 @@ class Incident(msgspec.Struct, kw_only=True):
     peak: float
     length: int = 0  # Its odd rows.
     first_column: str = ""
+    symptom: str = ""  # At its peak.
     columns: list[str] = []  # Those that have been gross.
     is_told: bool = False
 

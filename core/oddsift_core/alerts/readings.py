@@ -13,12 +13,14 @@ from oddsift_core.numeric.jit import Doubles, Flags, Floats, Indices
 from oddsift_core.review import Review
 from oddsift_core.series.absence import length_of
 from oddsift_core.series.episodes import SHOULDER
-from oddsift_core.series.severity import odd_sizes
+from oddsift_core.series.severity import CLEARLY_WORSE, odd_sizes
+from oddsift_core.tables.times import DAY
 
 _CALM_STEPS, _FLOOD_AFTER = 12, 5
 _GROSS = 2.0  # Times the alarm level. A reading beyond it is never a habit.
-_LEAST, _LEAST_NEW = 1.1, 1.5  # Times the alarm level. Noise is a new state now and then.
+_LEAST, _LEAST_NEW = 1.1, 1.3  # Times the alarm level. Noise is a new state now and then.
 _HABIT_READINGS, _HABIT_TIMES, _ABOVE_HABIT = 2_048, 3, 1.15
+_DAILY_TIMES, _JITTER = 2, 20 * 60
 
 
 class ReadingWatch:
@@ -63,16 +65,20 @@ class ReadingWatch:
         ranking, series = self._ranking, self._series
         earlier = ranking.around(row, _HABIT_READINGS)
         earlier = earlier[: np.flatnonzero(earlier == row)[0] + 1][-_HABIT_READINGS:]
-        oddness = self._oddness(earlier)
+        oddness, seconds = self._oddness(earlier), self._seconds(earlier)
+        if _comes_daily(oddness, seconds, series.pace.step):
+            return False
         if oddness[-1] > _GROSS:
             return True
         is_odd = oddness > 1
-        starts = np.diff(self._seconds(earlier[is_odd]), prepend=-np.inf) > self.rhythm.calm
+        starts = np.diff(seconds[is_odd], prepend=-np.inf) > self.rhythm.calm
         peaks = np.sort(np.maximum.reduceat(oddness[is_odd], np.flatnonzero(starts))[:-1])
         habit = _ABOVE_HABIT * peaks[-_HABIT_TIMES] if len(peaks) >= _HABIT_TIMES else 1
         groups = max(series.pace.group_count - 1, 1)
         by_chance = math.sqrt(1 + 2 * math.log(groups) / series.alarm**2)
-        return bool(oddness[-1] > max(habit, by_chance * (_LEAST if fault.column else _LEAST_NEW)))
+        # The distances of states have a longer tail than misses do.
+        least = _LEAST * by_chance if fault.column else _LEAST_NEW * by_chance**2
+        return bool(oddness[-1] > max(habit, least))
 
     def _faults(self, rows: Indices) -> list[Fault]:
         ranking, vocabulary = self._ranking, self._series.clock.vocabulary
@@ -97,3 +103,11 @@ class ReadingWatch:
 
     def _seconds(self, rows: Indices) -> Doubles:
         return self._ranking.course(rows, lambda course: course.track.seconds)
+
+
+def _comes_daily(oddness: Floats, seconds: Doubles, step: float) -> bool:
+    """Whether about as much happened at this time on each of the days before. A job that starts a
+    little early or late has no slot in a pattern."""
+    lags = seconds[-1] - seconds[oddness > oddness[-1] / CLEARLY_WORSE]
+    days = np.arange(1, _DAILY_TIMES + 1) * DAY
+    return step < _JITTER and all((np.abs(lags - each) <= _JITTER).any() for each in days)

@@ -221,6 +221,19 @@ def test_an_incident_that_gets_far_worse_at_its_start_is_told_again(watching, fr
     assert rows_of(raised(watching, faulty)) == [1500, 1503]
 
 
+def test_a_job_that_spikes_at_about_the_same_time_each_day_is_told_only_twice(watching):
+    frame = readings(days=12, minutes=5).with_columns(
+        load=np.random.default_rng(0).normal(size=3456)
+    )
+    spikes = [2100, 2390, 2675, 2966, 3100]
+    assert rows_of(raised(watching, shifted(frame, "load", spikes, 30), 2000)) == [2100, 2390, 3100]
+
+
+def test_a_rise_that_turns_into_a_deeper_drop_is_told_again(watching):
+    faulty = with_faults(STEADY[:1900], "load", (1500, 20, 15), (1520, 5, -40))
+    assert rows_of(raised(watching, faulty)) == [1500, 1520]
+
+
 def test_a_column_that_goes_empty_is_one_alert(watching):
     [alert] = raised(watching, TABLE[:1600].with_columns(x2=pl.when(ROW < 1300).then("x2")))
     assert alert["row_id"] == "1301" and "x2 is empty" in alert["reasons"][0]["text"]
