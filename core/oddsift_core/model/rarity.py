@@ -26,6 +26,7 @@ _LANDMARKS = 256
 _NEAR, _FAR = 0.6, 0.94  # Quantiles of the distances on one side of the median.
 _LEAST_SIDE = 0.004  # As a share of the rows. Fewer are exceptions, and set no scale.
 _LEAST_NEAR, _UNSEEN_NEAR = 0.02, 0.3  # In standard deviations.
+_LEAST_VARIED = 0.04  # As a share of the rows.
 _LEAST_FACTOR = 1.5
 _RARE_AT = 3.0  # The surprise at which a category begins to count as rare: one row in twenty.
 
@@ -38,6 +39,7 @@ class Measures:
     medians: Floats
     nears: Matrix  # Shape (below or above, numbers).
     log_factors: Matrix
+    varied: Indices  # Among the numbers. Distances are measured on these.
     views: Views
     neighbours: Neighbours
 
@@ -49,16 +51,19 @@ class Measures:
         nears, log_factors = np.array(sides, np.float32).transpose(2, 0, 1).copy()
         # Anomalies must not vouch for their like.
         inner = values[_are_ordinary(_outwards(values, medians, nears, log_factors))]
-        views = Views.fit(inner, len(numbers), numbers[:1] * 0, rng)
+        # The few rows with a flag would have too few landmarks, and all look far out.
+        shares = (inner != medians).mean(axis=0)
+        varied = np.flatnonzero(shares >= min(_LEAST_VARIED, shares.max())).astype(np.int32)
+        inner = inner.take(varied, axis=1)
+        views = Views.fit(inner, len(varied), numbers[:1] * 0, rng)
         neighbours = Neighbours.fit(views(inner).white, _LANDMARKS, rng)
-        return cls(numbers, medians, nears, log_factors, views, neighbours)
+        return cls(numbers, medians, nears, log_factors, varied, views, neighbours)
 
     def __call__(self, features: Matrix) -> list[Doubles]:
-        values = features.take(self.numbers, axis=1)
-        distances = self.neighbours(self.views(values).white)[:, 0].astype(np.float64)
+        white = self.views(features.take(self.numbers[self.varied], axis=1)).white
+        distances = self.neighbours(white)[:, 0].astype(np.float64)
         usual = float(self.neighbours.own_distances.mean()) + 1e-6
-        outwards = _outwards(values, self.medians, self.nears, self.log_factors)
-        return [outwards.max(axis=0), np.log(distances + usual)]
+        return [self.outwards(features).max(axis=0), np.log(distances + usual)]
 
     def outwards(self, features: Matrix) -> Doubles:
         values = features.take(self.numbers, axis=1)

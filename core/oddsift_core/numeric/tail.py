@@ -19,6 +19,7 @@ _POWERS = np.linspace(0.1, 1.3, 13)
 _USUAL_POWER, _PREFERENCE = 0.62, 6.0  # A few scores say little of the power.
 _REACH = 6.0
 _MOST_OUTLIERS = 0.04
+_LEAST_TIES, _TIED_SHARE = 20, 0.005
 _STRETCH, _SPARSE = 4, 5.0
 _CLEAR_GAP = 12.0  # Times the spacing that the tail below it suggests.
 _LEAST_GAP, _LEAST_STEP = 0.12, 0.4  # Of the way from the median. Counts rise by steps.
@@ -62,6 +63,13 @@ def _surprises(
 
 
 def ordinary_limit(scores: Doubles) -> float:
+    """Return the highest ordinary score. One that many rows share is ordinary, as a status is."""
+    limit = _below_a_gap(scores)
+    beyond, counts = np.unique(scores[scores > limit], return_counts=True)
+    return float(beyond[counts >= max(_LEAST_TIES, _TIED_SHARE * len(scores))].max(initial=limit))
+
+
+def _below_a_gap(scores: Doubles) -> float:
     """Return the highest score below a clear gap, since those above it are anomalies.
 
     In an exponential tail, the gap below each score is about a constant over that score's rank.

@@ -41,3 +41,12 @@ def test_it_goes_on_beyond_the_fitted_rows_and_labels_leave_it_alone(embedded):
     assert before[0] < 2 < before[1] < 1_000 < before[2] < before[3] / 10
     embedded.review(session, 20)
     assert one_ins() == before
+
+
+def test_a_status_that_one_row_in_fifty_has_is_not_one_in_a_million(embedded):
+    rng = np.random.default_rng(0)
+    frame = pl.DataFrame(
+        {"status": rng.choice([200, 404], 5000, p=[0.98, 0.02]), "took": rng.normal(size=5000)}
+    )
+    row = frame["status"].arg_max() + 1
+    assert 20 < embedded.get(f"{embedded.start(frame)}/rows/{row}")["one_in"] < 1000
