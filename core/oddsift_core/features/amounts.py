@@ -27,6 +27,7 @@ class Amounts(Encoder):
     ascending: Doubles  # The distinct fitted sizes that are among the largest,
     as_large: Indices  # and how many rows reach each.
     rows: int
+    sign: int  # As `Parties` has it.
     limits: list[list[float]]  # Each, with the count of rows just under it, and just over.
     surprises: list[Surprise]
 
@@ -46,30 +47,31 @@ class Amounts(Encoder):
             )
             for kind, weight in _WEIGHTS.items()
         ]
-        amounts = _amounts(source.columns, name)
+        amounts = (sign := source.parties.sign) * _amounts(source.columns, name)
         ordered = np.sort(np.abs(amounts))
         largest = np.unique(ordered[-len(ordered) // 8 :])
         as_large = (len(ordered) - ordered.searchsorted(largest)).astype(np.int32)
-        draft = cls(features, largest, as_large, len(ordered), _limits(np.sort(amounts)), [])
+        draft = cls(features, largest, as_large, len(ordered), sign, _limits(np.sort(amounts)), [])
         return [replace(draft, surprises=list(map(Surprise.fit, draft._sizes(amounts))))]
 
     def transform(self, columns: Columns) -> Doubles:
-        sizes = self._sizes(_amounts(columns, self.features[0].column))
+        sizes = self._sizes(self.sign * _amounts(columns, self.features[0].column))
         return np.column_stack([each(own) for each, own in zip(self.surprises, sizes, strict=True)])
 
     def sentence(self, feature: Feature, row: Row) -> Sentence:
         name, amount = feature.column, row.values[feature.column]
         text, plain = f"{name} is {shown(amount)}", row.sentence_on(name)
+        in_size = " in size" * (min(amount, row.ranges[name][0]) < 0)
         if feature.name == "large":
             count = np.append(self.as_large, 0)[self.ascending.searchsorted(abs(amount))]
-            text = f"{plain.text[:-1]}; {count:,.0f} of {self.rows:,} rows are as large."
+            text = f"{plain.text[:-1]}; {count:,.0f} of {self.rows:,} rows are as large{in_size}."
         elif feature.name == "round":
-            text += f", a multiple of {shown(float(_units(np.array([amount], float))[0]))}."
+            text += f", a multiple of {shown(float(_units(np.array([abs(amount)], float))[0]))}."
         else:
-            limit, under, over = next(each for each in self.limits if amount < each[0])
+            limit, under, over = next(each for each in self.limits if abs(amount) < each[0])
             text += (
-                f", just under {shown(limit)}: {under:,.0f} rows are within {_NEAR:.0%} under that,"
-                f" and {over:,.0f} within {_NEAR:.0%} over."
+                f", just under {shown(limit)}{in_size}: {under:,.0f} rows are within"
+                f" {_NEAR:.0%} under that, and {over:,.0f} within {_NEAR:.0%} over."
             )
         return Sentence(text, plain.typical)
 

@@ -15,7 +15,7 @@ from oddsift_core.features import FeatureMap
 from oddsift_core.features.columns import Columns
 from oddsift_core.features.novelty import Novelty
 from oddsift_core.features.source import Source
-from oddsift_core.model.patterns import with_patterns
+from oddsift_core.model.patterns import with_patterns, with_repeated_messages
 from oddsift_core.model.rarity import Rarity
 from oddsift_core.model.settings import ModelSettings
 from oddsift_core.numeric.jit import Floats, Indices, Keys, Matrix
@@ -122,7 +122,9 @@ class Model:
         if feature_map.series:
             groups = feature_map.series.clock.vocabulary
             return {groups.column} if groups else set()
-        return {*feature_map.number_names, *feature_map.label_names, *self.telling_columns}
+        texts = {each.column for each in feature_map.features if each.is_cue}  # See `patterns`.
+        same = set(self.telling_columns) - (texts if feature_map.time_names else set())
+        return {*feature_map.number_names, *feature_map.label_names, *same}
 
     def encode(self, frame: pl.DataFrame, past: Past | None = None) -> Measured:
         """Describe rows that the model was not fitted on."""
@@ -155,7 +157,11 @@ class Model:
         else:
             kinds = self.feature_map.fingerprints(frame, measured.features)
             if self.settings.group_duplicates:
-                keys = fingerprints([frame[name] for name in self.telling_columns], kinds)
+                telling = frame.select(self.telling_columns)
+                keys = fingerprints(telling.get_columns(), kinds)
+                keys = with_repeated_messages(
+                    keys, kinds, self.feature_map, telling, measured.columns, measured.features
+                )
                 keys = with_patterns(
                     keys,
                     alone,

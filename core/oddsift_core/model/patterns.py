@@ -1,19 +1,24 @@
 """Rows that show one pattern across rows, such as a repeat or a burst, are one case."""
 
+from itertools import compress
 from typing import cast
 
 import numpy as np
+import polars as pl
 
 from oddsift_core.features import FeatureMap
 from oddsift_core.features.across_rows.base import AcrossRows
 from oddsift_core.features.across_rows.parties import Among, Parties
 from oddsift_core.features.columns import Columns
+from oddsift_core.features.free_text import FreeText, masked
 from oddsift_core.numeric.groups import numbered_groups
 from oddsift_core.numeric.jit import Flags, Floats, Keys, Matrix
 from oddsift_core.reasons.reasoner import Reasoner
 from oddsift_core.series.trail import Trail
+from oddsift_core.tables.fingerprints import fingerprints
 
 _NOISE, _NOTABLE = 1e-3, 0.5  # Surprises, in nats.
+_AGAIN = 5  # Times.
 _STANDS_OUT = 1.0  # In standard deviations.
 
 
@@ -46,6 +51,33 @@ def with_patterns(
     for cue in np.unique(best).tolist():
         own, position = rows[best == cue], int(feature_map.cues.positions[cue])
         keys[own] = _case_keys(feature_map, position, among)[own]
+    return keys
+
+
+def with_repeated_messages(
+    keys: Keys,
+    kinds: Keys,
+    feature_map: FeatureMap,
+    telling: pl.DataFrame,
+    columns: Columns,
+    features: Matrix,
+) -> Keys:
+    """A rare message that comes again and again within an hour is one case, whatever its numbers
+    and ids. Its other `telling` columns must agree."""
+    encoders = map(feature_map.encoder_at, positions := feature_map.cues.positions.tolist())
+    is_wording = np.array([isinstance(each, FreeText) for each in encoders], np.float32)
+    times = columns.frame.select(feature_map.time_names).select(pl.col(pl.Datetime))
+    if not (is_wording.any() and times.width):
+        return keys
+    rows = np.flatnonzero(feature_map.cues.summed(features, is_wording) > _NOTABLE)
+    texts = {feature_map.features[n].column for n in compress(positions, is_wording)}
+    alike = [masked(each) if each.name in texts else each for each in telling[rows]]
+    theirs = fingerprints([*alike, times[rows].to_series().dt.truncate("1h")], kinds[rows])
+    is_repeated, keys = (
+        np.bincount(groups := numbered_groups(theirs))[groups] >= _AGAIN,
+        keys.copy(),
+    )
+    keys[rows[is_repeated]] = theirs[is_repeated]
     return keys
 
 

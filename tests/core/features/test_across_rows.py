@@ -15,7 +15,10 @@ LEDGER, PLANTED = ledger()
 MANY, INSTANCES = ledger(8000, seed=1, each=15)
 
 
-@pytest.mark.parametrize(("frame", "planted"), [(LEDGER, PLANTED), logins()])
+NEGATIVE = LEDGER.with_columns(-pl.col("paid"))
+
+
+@pytest.mark.parametrize(("frame", "planted"), [(LEDGER, PLANTED), (NEGATIVE, PLANTED), logins()])
 def test_each_pattern_is_among_the_first_thirty_once_with_all_its_rows(embedded, frame, planted):
     items = embedded.items(embedded.start(frame, order="varied"), 30)
     for name, rows in planted.items():
@@ -149,3 +152,19 @@ def test_routine_refunds_are_ordinary_and_a_huge_one_is_not(embedded):
     refunds = frame.gather_every(50).with_columns(pl.col("paid") - 0.01).write_csv()
     scored = embedded.post(f"{session}/score", refunds).expect(200)["items"]
     assert max(each["one_in"] for each in scored) < 100_000
+
+
+def test_a_flood_from_one_client_does_not_take_in_the_usual_rows_of_its_host(embedded):
+    rng = np.random.default_rng(0)
+    seconds = np.append(rng.integers(30 * 86_400, size=6000), 20 * 86_400 + np.arange(300) * 200)
+    frame = pl.DataFrame(
+        {
+            "at": np.datetime64("2025-01-01", "ms") + 1000 * seconds,
+            "client": [*(f"c{n}" for n in rng.integers(200, size=6000)), *["flood"] * 300],
+            "host": [*(f"h{n}" for n in rng.integers(10, size=6000)), *["h0"] * 300],
+        }
+    )
+    bystanders = frame[:6000].with_row_index().filter(pl.col("at").dt.day() == 21, host="h0")
+    ranking = Ranking.build(table_of(frame))
+    leaders = ranking.leaders_of(bystanders["index"].to_numpy().astype(np.int32))
+    assert len(set(leaders)) >= bystanders["client"].n_unique() > 10

@@ -78,3 +78,9 @@ def test_an_odd_path_stands_out_and_a_rule_names_a_word(embedded):
     assert embedded.review(session, 3, lambda _: True).pop() in ("101", "201", "301")
     [rule] = embedded.get(f"{session}/rules")["items"]
     assert rule["where"] == [{"column": "message", "op": "contains", "value": "passwd"}]
+
+
+def test_a_rare_message_that_comes_again_and_again_is_one_item(embedded):
+    retries = [(1000 + n, f"INFO connection refused, retry {n}") for n in range(8)]
+    item = embedded.get(f"{embedded.start(log_lines(odd=retries))}/rows/1001")
+    assert sorted(item["row_ids"]) == [str(1001 + n) for n in range(8)]

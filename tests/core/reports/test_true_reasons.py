@@ -52,7 +52,7 @@ class Case:
 
 @claim(
     r"(\w+) is #, (above|below|at) the typical #( for [^.;]*| where .*?)?"
-    rf"(?:; # of # rows are as large)?\.{TREND}"
+    rf"(?:; # of # rows are as large(?: in size)?)?\.{TREND}"
 )
 def versus(case, name, value, side, typical, where, count, rows):
     assert value == case.row[name] and np.sign(value - typical) == ["at", "above", "below"].index(
@@ -124,7 +124,10 @@ def round_amount(case, name, value, unit):
     assert value == case.row[name] and value % unit == 0
 
 
-@claim(r"(\w+) is #, just under #: # rows are within 5% under that, and # within 5% over\.")
+@claim(
+    r"(\w+) is #, just under #(?: in size)?: # rows are within 5% under that,"
+    r" and # within 5% over\."
+)
 def limit(case, name, value, edge, under, over):
     amounts = case.fitted[name]
     assert 0.95 * edge <= value == case.row[name] < edge

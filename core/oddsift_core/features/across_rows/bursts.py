@@ -8,7 +8,7 @@ import numpy as np
 from oddsift_core.features.across_rows.base import AcrossRows
 from oddsift_core.features.across_rows.parties import Among, Parties
 from oddsift_core.features.base import Feature, Row, Sentence
-from oddsift_core.numeric.jit import Doubles, Keys
+from oddsift_core.numeric.jit import Doubles, Flags, Keys
 from oddsift_core.storable import storable
 from oddsift_core.tables.times import DAY
 from oddsift_core.wording import count_of, shown
@@ -73,29 +73,47 @@ class Bursts(AcrossRows):
         # How unlikely so many are, if rows come by chance at the usual rate.
         nats = counts * np.log(counts / habit) - counts + habit
         is_burst = (nats >= _BEYOND_CHANCE) & (counts >= _TIMES_THE_HABIT * habit)
-        sizes = [is_burst * nats / np.sqrt(habit)]
+        takes_part = ~self._are_bystanders(among, is_burst, habit)
+        sizes = [is_burst * takes_part * nats / np.sqrt(habit)]
         if len(self.features) > 1:
             sums, habit = against_habit(among.trail.amounts, self.usual[1], 1)
             is_high = (counts >= _LEAST_SUMMED) & (sums >= _TIMES_THE_HABIT * habit)
             # One large row among small ones is only a large row.
             is_high &= sums**2 >= _LEAST_SHARING * among.seen(periods, among.trail.amounts**2)
-            sizes.append(is_high * (sums - habit))
+            sizes.append(is_high * takes_part * (sums - habit))
         return sizes
+
+    def _are_bystanders(self, among: Among, is_burst: Flags, habit: Doubles) -> Flags:
+        """Where one partner makes an entity's burst, its rows with others have no part in it."""
+        found, periods = np.zeros(len(habit), bool), among.groups(self.subject, self.period)
+        if len(self.subject) > 1 or not is_burst.any():
+            return found
+        rows = np.flatnonzero(np.bincount(periods, is_burst)[periods])
+        few = Among(among.trail[rows], slice(None), among.sees_all)
+        periods = few.groups(self.subject, self.period)
+        counts, usual = few.seen(periods, few.ones), habit[rows]
+        for partner in self.parties.singles:
+            pairs = few.groups(self.subject + partner, self.period)
+            # The root of the partners' squared counts is about the greatest of them.
+            most = np.sqrt(few.seen(periods, 2 * few.so_far(pairs, few.ones) - 1))
+            is_of_one = (2 * most > counts - usual) & (counts - most < _TIMES_THE_HABIT * usual)
+            found[rows] |= is_of_one & (few.seen(pairs, few.ones) < most / _TIMES_THE_HABIT)
+        return found & is_burst
 
     def case_keys(self, feature: Feature, among: Among) -> Keys:
         return among.keys(self.subject, self.period)[among.wanted]
 
     def sentence(self, feature: Feature, row: Row) -> Sentence:
-        others, unit = self.others_of(row), self._unit
+        others, unit, sign = self.others_of(row), self._unit, self.parties.sign
         is_then, is_sum = others.in_its(self.period), feature.name == "sum"
         rows = count_of(int(is_then.sum()) + 1, "row")
         text = f"{self.parties.who(self.subject, row.values)} has {rows} that {unit}"
         if is_sum:
-            total = others.trail.amounts[is_then].sum() + others.own.amounts[0]
+            total = sign * (others.trail.amounts[is_then].sum() + others.own.amounts[0])
             text += f", whose {feature.column} sums to {shown(round(float(total), 6))}"
         rest = others.trail[~is_then]
         periods = np.unique(rest.seconds // self.period, return_inverse=True)[1]
-        usual = np.bincount(periods, rest.amounts if is_sum else None)
+        usual = np.bincount(periods, sign * rest.amounts if is_sum else None)
         if len(usual):
             median = shown(round(float(np.median(usual)), 6))
             text += (

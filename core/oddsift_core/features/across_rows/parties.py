@@ -78,6 +78,7 @@ class Among:
 class Parties:
     names: list[str]  # The most specific first.
     amount: str | None
+    sign: int  # -1 where spending is written as negative. A trail's amounts are turned by it.
     typical_amount: float
     is_money: bool  # If not, it may be a size or a duration, and counts less.
     times: Times
@@ -94,12 +95,13 @@ class Parties:
         names.sort(key=lambda name: -columns.frame[name].n_unique())
         likeness = {name: _like_an_amount(layout, columns, name) for name in columns.number_names}
         amount = max(filter(likeness.get, likeness), key=likeness.__getitem__, default=None)
-        sizes = columns.frame[amount].abs() if amount else pl.Series([1.0])
+        written = columns.frame[amount] if amount else pl.Series([1.0])
+        sizes, sign = written.abs(), _sign_of(written)
         typical = cast(float, sizes.filter(sizes > 0).median())
         settled, last = np.quantile(seconds, [_OPENING, 0.999]).tolist()
         has_hours = bool((seconds % DAY).any())
         is_money = bool(amount and (likeness[amount] > _WIDEST or not has_hours))
-        return cls(names, amount, typical, is_money, times, settled, last, has_hours)
+        return cls(names, amount, sign, typical, is_money, times, settled, last, has_hours)
 
     @property
     def singles(self) -> list[list[int]]:
@@ -122,7 +124,9 @@ class Parties:
                 for name in self.names
             ]
             written = frame[self.amount].to_numpy() if self.amount else blank
-            amounts = np.nan_to_num(written.astype(np.float64)).clip(-_LARGEST, _LARGEST)
+            amounts = self.sign * np.nan_to_num(written.astype(np.float64)).clip(
+                -_LARGEST, _LARGEST
+            )
             return Trail(np.array(entities), columns.seconds(self.times, local=True), amounts)
 
         return columns.once((self, "trail"), read)
@@ -155,10 +159,14 @@ def _folded(cells: pl.Series) -> pl.Series:
     return cells.str.to_lowercase() if cells.dtype == pl.String else cells
 
 
+def _sign_of(amounts: pl.Series) -> int:
+    return -1 if (amounts < 0).sum() > (amounts > 0).sum() else 1
+
+
 def _like_an_amount(layout: Layout, columns: Columns, name: str) -> float:
-    """Amounts are nearly all positive, and many sizes apart. Money has cents or a sign."""
+    """Amounts nearly all have one sign, and many sizes apart. Money has cents or a sign."""
     values = columns.frame[name].drop_nulls().head(20_000).to_numpy().astype(np.float64)
-    positive = values[values > 0]
+    positive = np.abs(values[values * _sign_of(columns.frame[name]) > 0])
     if len(positive) <= 0.7 * len(values) or len(np.unique(positive)) < min(20, len(values) / 2):
         return 0.0
     low, high = np.quantile(positive, [0.05, 0.95])
