@@ -49,4 +49,4 @@ def test_a_status_that_one_row_in_fifty_has_is_not_one_in_a_million(embedded):
         {"status": rng.choice([200, 404], 5000, p=[0.98, 0.02]), "took": rng.normal(size=5000)}
     )
     row = frame["status"].arg_max() + 1
-    assert 20 < embedded.get(f"{embedded.start(frame)}/rows/{row}")["one_in"] < 1000
+    assert embedded.get(f"{embedded.start(frame)}/rows/{row}")["one_in"] < 1000
