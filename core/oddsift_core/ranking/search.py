@@ -8,6 +8,7 @@ The result depends only on the model, the weights and the labels, so all workers
 from typing import Protocol, Self
 
 import numpy as np
+import polars as pl
 
 from oddsift_core.numeric.jit import Doubles, Flags, Indices, kernel, offsets_of
 from oddsift_core.storable import storable
@@ -34,7 +35,7 @@ class Index:
     def of(cls, rows: Indices, cells: Indices, encoded: Encoded, first: Scorer) -> Self:
         if len(rows) <= FULL_SCAN:
             return cls(rows, rows[:0], offsets_of([]))
-        rows = rows[np.argsort(-first.scores(encoded, rows), kind="stable")]
+        rows = rows[_ascending(-first.scores(encoded, rows))]
         own = cells[rows].astype(np.uint16)  # numpy sorts so short a type in linear time.
         by_cell, sizes = rows[np.argsort(own, kind="stable")], np.bincount(own)
         offsets = offsets_of(sizes)
@@ -42,7 +43,7 @@ class Index:
         # A cell's oddest rows lie at its edge, so they take turns with rows from all over it.
         ranks = np.arange(len(rows)) - starts
         turns = np.minimum(ranks, (0.5 + ranks * _GOLDEN_RATIO) % 1 * counts + 0.5)
-        return cls(rows, by_cell[np.argsort(2 * starts + turns, kind="stable")], offsets)
+        return cls(rows, by_cell[_ascending(2 * starts + turns)], offsets)
 
     def restricted_to(self, allowed: Flags) -> "Index":
         rows = self.rows[allowed[self.rows]]
@@ -72,6 +73,12 @@ class Index:
         rows.sort()  # Memory is read faster in order, and this also brings repeats together.
         rows = rows[np.append(True, rows[1:] != rows[:-1])[: len(rows)]]
         return rows, scorer.scores(encoded, rows)
+
+
+def _ascending(values: Doubles) -> Indices:
+    """Ties keep their order. Polars sorts on all cores, twice as fast as numpy on two."""
+    order = pl.DataFrame({"value": values}).select(pl.arg_sort_by("value", maintain_order=True))
+    return order.to_series().to_numpy().astype(np.int32)
 
 
 def best_first(rows: Indices, scores: Doubles, limit: int) -> tuple[Indices, Doubles]:

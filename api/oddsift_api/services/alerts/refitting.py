@@ -19,11 +19,17 @@ _MATURE_ROWS, _MATURE_GROWTH = 10_000, 5
 _FEWEST_ROWS, _MOST_ROWS = 64, 65_536  # Between two looks.
 
 
-def next_look(session: SessionInfo, row: int) -> int:
-    """Return the first number after this one at which the model is looked at."""
+def next_look(session: SessionInfo, row: int, every: int = 1) -> int:
+    """Return the first number after this one at which the model is looked at. With `every`, only
+    one look in so many counts."""
     fitted = session.fitted_rows - session.window.first_row
-    step = int(np.clip(-(-fitted // _LOOKS_PER_DOUBLING), _FEWEST_ROWS, _MOST_ROWS))
+    step = every * int(np.clip(-(-fitted // _LOOKS_PER_DOUBLING), _FEWEST_ROWS, _MOST_ROWS))
     return session.fitted_rows + step * (max(row - session.fitted_rows, 0) // step + 1)
+
+
+def taken_in_until(session: SessionInfo, row: int) -> int:
+    """A backlog is encoded several looks at a time, which keeps all cores busy."""
+    return min(next_look(session, row, _LOOKS_PER_DOUBLING), outgrown_at(session))
 
 
 def is_a_look(session: SessionInfo, row: int) -> bool:

@@ -18,7 +18,6 @@ from oddsift_api.services.sessions.windows import SLACK, first_row_to_keep
 from oddsift_api.store.records import AlertsInfo, Records, SessionInfo, WatchInfo
 
 _CLOCK_SECONDS = 30.0  # The longest time between looks at the clock.
-_TAKEN_AT_ONCE = 32_768  # Rows. So many keep all cores busy.
 _SLACK_BETWEEN_LOOKS = 0.6  # Only a new limit is ever passed by so much.
 
 
@@ -63,7 +62,7 @@ class Watcher:
         # Listing them after the rows were counted finds every watch that was made before those.
         watches = [each for each in self._records.watches.all() if each.session_id == session.id]
         stop = min(refitting.next_look(session, rows.start), rows.stop)
-        ahead = min(rows.start + _TAKEN_AT_ONCE, rows.stop, refitting.outgrown_at(session))
+        ahead = min(refitting.taken_in_until(session, rows.start), rows.stop)
         with self._live.open(session.id, wait=False, stop=max(stop, ahead)) as live:
             if live.info.fit != session.fit:
                 return True

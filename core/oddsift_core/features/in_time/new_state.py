@@ -9,6 +9,7 @@ from oddsift_core.features.base import ODD_SIGMAS, Condition, Feature, Row, Sent
 from oddsift_core.features.in_time.base import InTime
 from oddsift_core.features.in_time.series import Series, Stretch
 from oddsift_core.numeric.jit import Doubles
+from oddsift_core.numeric.parallel import at_once, side_by_side
 from oddsift_core.series.states import STATE_READINGS, States
 from oddsift_core.storable import storable
 
@@ -31,13 +32,17 @@ class NewState(InTime):
             Feature("values", column, time, weight=_VALUES_WEIGHT),
             Feature("misses", column, time, weight=_MISSES_WEIGHT),
         ]
-        states = (States.fit(each, stretch.rows) for each in (judged.levels, judged.misses))
+        states = side_by_side(
+            lambda own: States.fit(own, stretch.rows), (judged.levels, judged.misses)
+        )
         return cls.of(series, features, *states)
 
     def evidence(self, stretch: Stretch) -> list[Doubles]:
         judged = stretch.judged[self.column]
-        of_values = self.of_values.newness(judged.levels, judged, stretch.rows)
-        of_misses = self.of_misses.newness(judged.misses, judged, stretch.rows)
+        of_values, of_misses = at_once(
+            lambda: self.of_values.newness(judged.levels, judged, stretch.rows),
+            lambda: self.of_misses.newness(judged.misses, judged, stretch.rows),
+        )
         # The first weekend is new, but it is no news if the pattern expects it.
         is_first_turn = stretch.rows.ages < judged.turn + STATE_READINGS * bool(judged.turn)
         of_values = np.where(is_first_turn, np.minimum(of_values, _SUPPORT * of_misses), of_values)
