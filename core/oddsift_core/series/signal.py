@@ -8,6 +8,7 @@ import numpy as np
 from oddsift_core.numeric.jit import Doubles, Indices
 from oddsift_core.numeric.robust import MAD_TO_SIGMA, in_most_parts, medians, robust_spread
 from oddsift_core.series import counters
+from oddsift_core.series.absence import last_before
 from oddsift_core.series.angles import Circle
 from oddsift_core.series.averages import trailing_means
 from oddsift_core.series.baseline import Baseline
@@ -20,6 +21,7 @@ _TAIL, _NORMAL_TAIL = 0.98, 2.33 * 2**0.5  # A quantile of the steps' sizes, and
 _VAGUE = 0.1  # What a holiday adds varies by about this share.
 _ROUNDING = 1e-4  # In spreads. Drifts are stored with few digits.
 _PART_READINGS = 200
+_HELD_FOR = 256  # Readings.
 _BACK_FOR = 32  # Readings. While most of so many are at the older level, it is the one in force.
 # In spreads. The recent and the older level differ by more after a jump.
 _MOVED, _MOVED_IF_WANDERING = 0.75, 8.0
@@ -79,7 +81,7 @@ class Signal:
         else:
             has_been_back = trailing_means(is_nearer.astype(float), rows.starts, _BACK_FOR) > 0.5
             is_back = (is_nearer | has_been_back) & (np.abs(recent - older) > _MOVED * spreads)
-        drifts = np.where(is_back, older, recent)
+        drifts = _through_gaps(np.where(is_back, older, recent), rows)
 
         expected = scale.as_written(steady + drifts, groups)
         units = np.hypot(spreads, _VAGUE * baseline.occasions_at(groups, seconds))
@@ -106,6 +108,13 @@ class Signal:
     def spreads_at(self, groups: Indices, expected: Doubles) -> Doubles:
         """Return the spreads in the column's own unit, where so much is expected."""
         return self.spreads[groups] * self.scale.widths(expected, groups)
+
+
+def _through_gaps(drifts: Doubles, rows: Ordered) -> Doubles:
+    """Hold the last level through empty cells, as far as an append can see back."""
+    last = last_before(~np.isnan(drifts), rows.starts)
+    is_held = np.isnan(drifts) & (np.arange(len(rows)) - last < _HELD_FOR)
+    return np.where(is_held, drifts[last], drifts)
 
 
 def _in_units(amounts: Doubles, units: Doubles) -> Doubles:

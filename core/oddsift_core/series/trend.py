@@ -49,14 +49,15 @@ class Trend:
         """A plain median lags behind a curve or a random walk. Where it clearly does, shorten
         the window until it keeps up. Also return the misses."""
         best, plain = self, rest.values - self.drifts(rest.groups, rest.values)
-        misses, window = plain, self.window // _SHORTER
-        while window >= _LEAST_WINDOW and rest.pace.length > _LEAST_LENGTH:
+        misses = plain
+        while best.window > _LEAST_WINDOW and rest.pace.length > _LEAST_LENGTH:
+            window = max(best.window // _SHORTER, _LEAST_WINDOW)
             shorter = replace(self, window=window, wanders=True)
             left = rest.values - shorter.drifts(rest.groups, rest.values)
             # Means see a lag in a small part of the series. Medians are not swayed by an incident.
             if not _ratio(left, misses, rest, _means) < _GAIN:
                 break
-            best, misses, window = shorter, left, window // _SHORTER
+            best, misses = shorter, left
         return (
             (best, misses) if _ratio(misses, plain, rest, medians) < _CLEAR_GAIN else (self, plain)
         )
@@ -67,7 +68,9 @@ class Trend:
     def drifts(self, groups: Indices, rest: Doubles, *, older: bool = False) -> Doubles:
         """Return the level of the values before each, which are what the slope leaves. So a
         lasting jump is an incident first and the new normal later."""
-        window = min(self.window * _OLDER ** (older * (1 + self.wanders)), REMEMBERED_READINGS)
+        window = self.window * _OLDER if older else self.window
+        if older and self.wanders:  # Its slope looks back as far again.
+            window = min(window * _OLDER, REMEMBERED_READINGS // 2)
         trailing = _rolling_medians(groups, rest, window, lambda medians: medians.shift())
         starts = groups.searchsorted(groups).astype(np.int32)
         if self.wanders:

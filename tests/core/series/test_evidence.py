@@ -163,12 +163,12 @@ TROUBLED, FITTED_ROWS = table_of(shifted(LONG, "flow", slice(10_000, 10_080), 9)
 FITTED = Ranking.build(table_of(TROUBLED.frame[:FITTED_ROWS]))
 
 
-def arriving(cuts):
-    model, batches = FITTED.model, []
+def arriving(cuts, fitted=FITTED, table=TROUBLED):
+    model, batches = fitted.model, []
     for start, stop in zip(cuts, [*cuts[1:], None], strict=True):
-        frame = TROUBLED.frame[start:stop]
-        batches.append(model.batch(start, model.encode(frame, FITTED.past(batches))))
-    ranking = FITTED.with_appended(Batch.concatenate(batches))
+        frame = table.frame[start:stop]
+        batches.append(model.batch(start, model.encode(frame, fitted.past(batches))))
+    ranking = fitted.with_appended(Batch.concatenate(batches))
     rows = np.arange(len(ranking), dtype=np.int32)
     return ranking.following(rows), ranking.leaders_of(rows)
 
@@ -179,6 +179,16 @@ def test_evidence_and_episodes_do_not_depend_on_how_the_rows_arrive(cuts):
     (evidence, leaders), whole = arriving([FITTED_ROWS, *sorted(cuts)]), arriving([FITTED_ROWS])
     assert np.array_equal(evidence, whole[0]) and np.array_equal(leaders, whole[1])
     assert len(set(leaders[10_040:10_080])) == 1
+
+
+def test_a_series_that_wanders_is_also_judged_the_same_however_it_arrives():
+    frame = readings(days=100, minutes=5)
+    steps = np.random.default_rng(1).normal(size=frame.height)
+    table = table_of(frame.with_columns(load=LOAD + pl.Series(steps).cum_sum() / 3))
+    fitted = Ranking.build(table_of(table.frame[:9_000]))
+    assert fitted.model.feature_map.series.signals["load"].baseline.trend.wanders
+    whole, split = (arriving(cuts, fitted, table) for cuts in ([9_000], [9_000, 20_000, 20_001]))
+    assert all(map(np.array_equal, whole, split))
 
 
 @pytest.mark.parametrize(
