@@ -18,7 +18,7 @@ _ROWS_A_DAY = 1_440
 
 def against_river() -> Iterator[dict]:
     """rows a second, appended 10,000 at a time until all are watched, against HalfSpaceTrees"""
-    # The smaller table doubles four times, and is rebuilt each time. The larger does not double.
+    # The smaller table outgrows its model, and is rebuilt on the way. The larger is not.
     for fitted in (_ROWS, 25 * _ROWS):
         rows = fitted + _APPENDS * _ROWS
         series = readings(days=rows // _ROWS_A_DAY + 1, minutes=1)[:rows]

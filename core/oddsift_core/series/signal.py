@@ -64,12 +64,8 @@ class Signal:
         return cls(is_counter, scale, baseline, spreads)
 
     def judge(self, written: Doubles, rows: Ordered) -> Judged:
-        baseline, scale, groups, seconds = (
-            self.baseline,
-            self.scale,
-            rows.groups,
-            rows.local_seconds,
-        )
+        baseline, scale = self.baseline, self.scale
+        groups, seconds = rows.groups, rows.local_seconds
         values = counters.rises(written, rows) if self.is_counter else written
         steady, spreads = baseline.at(groups, seconds), self.spreads[groups]
         rest = baseline.misses(scale.evened(values, groups), steady)
@@ -85,9 +81,8 @@ class Signal:
 
         expected = scale.as_written(steady + drifts, groups)
         units = np.hypot(spreads, _VAGUE * baseline.occasions_at(groups, seconds))
-        misses = _in_units(
-            baseline.misses(values, expected), units * scale.widths(expected, groups)
-        )
+        widths = scale.widths(expected, groups)
+        misses = _in_units(baseline.misses(values, expected), units * widths)
         remembered = baseline.with_short_cycles(REMEMBERED_READINGS * rows.pace.step)
         ordinary = _in_units(remembered.at(groups, seconds) + drifts, spreads)
         turn = max((each.cycle.period for each in remembered.patterns), default=0)

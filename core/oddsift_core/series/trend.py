@@ -21,7 +21,7 @@ _STEADY_SHARE = 0.7
 # A third of the window misses a random walk by about 0.6 as much. Each step must gain, and all
 # of them together clearly.
 _SHORTER, _GAIN, _CLEAR_GAIN = 3, 0.9, 0.7
-_LEAST_WINDOW, _LEAST_LENGTH = 12, 100
+_LEAST_WINDOW, _LEAST_LENGTH, _LEAST_FILLED = 12, 100, 0.8
 
 
 @storable
@@ -49,8 +49,10 @@ class Trend:
         """A plain median lags behind a curve or a random walk. Where it clearly does, shorten
         the window until it keeps up. Also return the misses."""
         best, plain = self, rest.values - self.drifts(rest.groups, rest.values)
-        misses = plain
-        while best.window > _LEAST_WINDOW and rest.pace.length > _LEAST_LENGTH:
+        misses, length = plain, len(plain) / len(np.unique(rest.groups))
+        # A short window would often be empty in a column with many gaps.
+        is_ample = length > max(_LEAST_LENGTH, _LEAST_FILLED * rest.pace.length)
+        while is_ample and best.window > _LEAST_WINDOW:
             window = max(best.window // _SHORTER, _LEAST_WINDOW)
             shorter = replace(self, window=window, wanders=True)
             left = rest.values - shorter.drifts(rest.groups, rest.values)
@@ -58,9 +60,8 @@ class Trend:
             if not _ratio(left, misses, rest, _means) < _GAIN:
                 break
             best, misses = shorter, left
-        return (
-            (best, misses) if _ratio(misses, plain, rest, medians) < _CLEAR_GAIN else (self, plain)
-        )
+        has_gained = _ratio(misses, plain, rest, medians) < _CLEAR_GAIN
+        return (best, misses) if has_gained else (self, plain)
 
     def slope_at(self, groups: Indices, seconds: Doubles) -> Doubles:
         return self.first_levels[groups] + self.slopes[groups] * (seconds - self.origin)
@@ -121,7 +122,8 @@ def _carried_on(trailing: Doubles, starts: Indices, window: int) -> Doubles:
 def _rolling_medians(
     groups: Indices, values: Doubles, window: int, placed: Callable[[pl.Expr], pl.Expr]
 ) -> Doubles:
-    medians = placed(pl.col("value").rolling_median(window, min_samples=_LEAST_READINGS))
+    least = min(_LEAST_READINGS, window // 2)
+    medians = placed(pl.col("value").rolling_median(window, min_samples=least))
     frame = pl.DataFrame({"group": groups, "value": values}, nan_to_null=True)
     is_one_group = not len(groups) or groups[0] == groups[-1]
     levels = frame.select(medians if is_one_group else medians.over("group"))

@@ -297,3 +297,10 @@ def test_a_dry_day_is_expected_to_have_exactly_no_rain(embedded):
     frame = daily(pl.lit(0)).with_columns(load=(LOAD - 1).clip(0) + 9 * (ROW == 1100))
     [item] = embedded.get(f"{embedded.start(frame)}/next")["items"]
     assert item["reasons"][0]["typical"] == 0
+
+
+@pytest.mark.parametrize("filled", [0.3, 0.85])
+def test_a_spike_in_a_random_walk_with_empty_cells_is_found(filled):
+    is_filled = pl.Series(np.random.default_rng(0).random(HOURLY.height) < filled) | (ROW == 1100)
+    frame = hourly(pl.when(is_filled).then(NOISE.cum_sum() + 150 * (ROW == 1100)))
+    assert Review(Ranking.build(table_of(frame))).next_rows()[0] == 1100
