@@ -49,7 +49,9 @@ class Logarithm(Scale):
         levels = stretches.levels
         least = np.where(levels > 0, levels, np.inf).min(axis=1)
         floors = np.where((levels == 0).any(axis=1), least, least / _BELOW_THE_LEAST)
-        floors = np.nan_to_num(floors, posinf=1).clip(float((readings.values % 1 == 0).all()))
+        floors = np.nan_to_num(floors, posinf=1).clip(
+            1 if (readings.values % 1 == 0).all() else 1e-150
+        )
         return cls(floors, np.fmax(_row_medians(levels), floors))
 
     def with_noise(self, readings: Readings, misses: Doubles) -> Self:

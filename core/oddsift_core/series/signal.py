@@ -19,7 +19,7 @@ from oddsift_core.storable import storable
 
 _TAIL, _NORMAL_TAIL = 0.98, 2.33 * 2**0.5  # A quantile of the steps' sizes, and its normal value.
 _VAGUE = 0.1  # What a holiday adds varies by about this share.
-_ROUNDING = 1e-4  # In spreads. Drifts are stored with few digits.
+_ROUNDING = 1e-4  # In spreads.
 _PART_READINGS = 200
 _HELD_FOR = 256  # Readings.
 _BACK_FOR = 32  # Readings. While most of so many are at the older level, it is the one in force.
@@ -83,6 +83,7 @@ class Signal:
         units = np.hypot(spreads, _VAGUE * baseline.occasions_at(groups, seconds))
         widths = scale.widths(expected, groups)
         misses = _in_units(baseline.misses(values, expected), units * widths)
+        misses[np.abs(misses) < _ROUNDING] = 0
         remembered = baseline.with_short_cycles(REMEMBERED_READINGS * rows.pace.step)
         ordinary = _in_units(remembered.at(groups, seconds) + drifts, spreads)
         turn = max((each.cycle.period for each in remembered.patterns), default=0)

@@ -151,7 +151,7 @@ def _student(freedom: float) -> Family:
 def _pareto(values: Doubles, weights: Doubles) -> Parameters:
     """A power law from the least value on."""
     least = float(values[weights >= min(0.5, weights.max())].min())
-    shape = 1 / max(_moments(np.log(values / least).clip(0), weights)[0], 1e-6)
+    shape = 1 / max(_moments((np.log(values) - np.log(least)).clip(0), weights)[0], 1e-6)
     return {"b": shape, "scale": least * math.exp(-1 / (shape * len(values)))}
 
 

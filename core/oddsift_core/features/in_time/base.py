@@ -86,7 +86,7 @@ class InTime(Encoder):
         def measure() -> Matrix:
             stretch = self.series.stretch(columns)
             wanted = [each[stretch.rows.wanted] for each in self.evidence(stretch)]
-            return np.column_stack(wanted).astype(np.float32)
+            return np.column_stack(wanted).clip(-1e30, 1e30).astype(np.float32)
 
         return columns.once(self.features[0], measure)
 

@@ -16,7 +16,6 @@ from oddsift_core.storable import storable
 _VALUES_SIGMAS, _MISSES_SIGMAS = 2.2, 1.8  # Per unit of distance.
 _VALUES_WEIGHT, _MISSES_WEIGHT = 1.25, 0.8
 _SUPPORT = 1.5
-_ROUNDING = 1e-6  # In sigmas.
 
 
 @storable
@@ -48,7 +47,7 @@ class NewState(InTime):
         is_first_turn = stretch.rows.ages < judged.turn + STATE_READINGS * bool(judged.turn)
         of_values = np.where(is_first_turn, np.minimum(of_values, _SUPPORT * of_misses), of_values)
         # Neither a gap nor a reading that is just as expected can be blamed.
-        is_off = np.abs(judged.misses) > _ROUNDING
+        is_off = judged.misses != 0
         return [_VALUES_SIGMAS * of_values * is_off, _MISSES_SIGMAS * of_misses * is_off]
 
     def sentence(self, feature: Feature, row: Row) -> Sentence | None:
