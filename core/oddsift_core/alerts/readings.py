@@ -20,7 +20,7 @@ _CALM_STEPS, _FLOOD_AFTER = 12, 5
 _GROSS = 2.0  # Times the alarm level. A reading beyond it is never a habit.
 _LEAST, _LEAST_NEW = 1.1, 1.3  # Times the alarm level. Noise is a new state now and then.
 _HABIT_READINGS, _HABIT_TIMES, _ABOVE_HABIT = 2_048, 3, 1.15
-_DAILY_TIMES, _JITTER = 2, 20 * 60
+_DAILY_TIMES, _JITTER = 2, 20 * 60  # Days, and seconds.
 
 
 class ReadingWatch:

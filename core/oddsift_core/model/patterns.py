@@ -73,10 +73,8 @@ def with_repeated_messages(
     texts = {feature_map.features[n].column for n in compress(positions, is_wording)}
     alike = [masked(each) if each.name in texts else each for each in telling[rows]]
     theirs = fingerprints([*alike, times[rows].to_series().dt.truncate("1h")], kinds[rows])
-    is_repeated, keys = (
-        np.bincount(groups := numbered_groups(theirs))[groups] >= _AGAIN,
-        keys.copy(),
-    )
+    groups, keys = numbered_groups(theirs), keys.copy()
+    is_repeated = np.bincount(groups)[groups] >= _AGAIN
     keys[rows[is_repeated]] = theirs[is_repeated]
     return keys
 

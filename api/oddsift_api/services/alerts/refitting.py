@@ -49,9 +49,8 @@ def shows_a_longer_cycle(live: LiveSession, stop: int) -> bool:
         return False
     rows = np.arange(live.info.window.rows_before(stop), dtype=np.int32)
     seconds = ranking.course(rows, lambda course: course.track.seconds)
-    spans = (
-        np.nanmax(s) - np.nanmin(s) for s in (seconds[: len(ranking.parts[0].encoded)], seconds)
-    )
+    fitted = seconds[: len(ranking.parts[0].encoded)]
+    spans = (np.nanmax(each) - np.nanmin(each) for each in (fitted, seconds))
     before, now = (len(habits(series.pace.step, span)) for span in spans)
     return now > before
 
