@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from oddsift_core.numeric.jit import Doubles, Indices, kernel
+from oddsift_core.numeric.jit import Doubles, Flags, Indices, kernel
 from oddsift_core.numeric.robust import medians
 from oddsift_core.series.past import REMEMBERED_READINGS
 from oddsift_core.series.readings import Readings
@@ -62,6 +62,10 @@ class Trend:
             best, misses = shorter, left
         has_gained = _ratio(misses, plain, rest, medians) < _CLEAR_GAIN
         return (best, misses) if has_gained else (self, plain)
+
+    def has_caught_up(self, ages: Indices) -> Flags:
+        """Until its slope rests on full windows, a wandering level lags a little."""
+        return ages >= 2 * self.window * self.wanders
 
     def slope_at(self, groups: Indices, seconds: Doubles) -> Doubles:
         return self.first_levels[groups] + self.slopes[groups] * (seconds - self.origin)

@@ -69,7 +69,11 @@ class Level(InTime):
 
     def evidence(self, stretch: Stretch) -> list[Doubles]:
         judged = stretch.judged[self.column]
-        return [judged.misses, *self.averages(judged.misses, stretch.rows), judged.drifts]
+        trend = self.series.signals[self.column].baseline.trend
+        averages = self.averages(
+            judged.misses * trend.has_caught_up(stretch.rows.ages), stretch.rows
+        )
+        return [judged.misses, *averages, judged.drifts]
 
     def expected(self, columns: Columns, outputs: dict[Feature, Any]) -> Doubles:
         """Return what should have been read, or for a counter its rise, or NaN."""
