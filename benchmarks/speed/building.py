@@ -144,12 +144,7 @@ def _cost_of_a_series(server: Server, frame: pl.DataFrame, rows: int) -> dict:
     client.start(readings())  # The first build also loads the compiled code.
     dataset, before, sessions = client.upload(frame[:rows]), forget_peak(builder), []
     build = seconds(lambda: sessions.append(client.start(dataset)))
-    assert (
-        client.get(
-            sessions[0],
-        )["detector"]
-        == "time-series"
-    )
+    assert client.get(sessions[0])["detector"] == "time-series"
     client.top(sessions[0])
     return {
         "build, s": build,

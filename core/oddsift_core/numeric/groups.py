@@ -39,3 +39,9 @@ def greatest_before(groups: Indices, values: Doubles, order: Indices) -> Doubles
         if values[row] > so_far[groups[row]]:
             so_far[groups[row]] = values[row]
     return greatest
+
+
+def group_means(groups: Indices, values: Doubles, count: int) -> Doubles:
+    """A group without values has 0."""
+    sizes = np.bincount(groups, None, count).clip(1)
+    return np.asarray(np.bincount(groups, values, count) / sizes)

@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
+from oddsift_core.numeric.groups import group_means
 from oddsift_core.numeric.jit import Doubles, Flags, Floats, Indices, Matrix, kernel
 from oddsift_core.series.absence import last_before
 from oddsift_core.series.averages import trailing_means
@@ -38,10 +39,10 @@ class States:
     @classmethod
     def fit(cls, values: Doubles, rows: Ordered) -> Self:
         groups, count = rows.groups, rows.pace.group_count
-        sizes, spreads = np.bincount(groups, None, count).clip(1), []
+        spreads = []
         for part in _states(values, rows.starts).T:
-            centred = part - (np.bincount(groups, part, count) / sizes)[groups]
-            spreads.append(np.sqrt(np.bincount(groups, centred**2, count) / sizes))
+            centred = part - group_means(groups, part, count)[groups]
+            spreads.append(np.sqrt(group_means(groups, centred**2, count)))
         return cls(np.column_stack(spreads).clip(_LEAST_PART_SPREAD))
 
     def newness(self, values: Doubles, judged: Judged, rows: Ordered) -> Doubles:

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from oddsift_core.numeric.groups import group_means
 from oddsift_core.numeric.jit import Doubles, Flags, Indices, kernel
 from oddsift_core.numeric.robust import medians
 from oddsift_core.series.past import REMEMBERED_READINGS
@@ -57,7 +58,7 @@ class Trend:
             shorter = replace(self, window=window, wanders=True)
             left = rest.values - shorter.drifts(rest.groups, rest.values)
             # Means see a lag in a small part of the series. Medians are not swayed by an incident.
-            if not _ratio(left, misses, rest, _means) < _GAIN:
+            if not _ratio(left, misses, rest, group_means) < _GAIN:
                 break
             best, misses = shorter, left
         has_gained = _ratio(misses, plain, rest, medians) < _CLEAR_GAIN
@@ -145,11 +146,6 @@ def _ratio(
     own, other = (per_group(groups, np.abs(each), count) for each in (misses, others))
     is_known = (own > 0) & (other > 0)
     return float(np.exp(np.log(own[is_known] / other[is_known]).mean())) if is_known.any() else 1.0
-
-
-def _means(groups: Indices, values: Doubles, count: int) -> Doubles:
-    sizes = np.bincount(groups, None, count).clip(1)
-    return np.asarray(np.bincount(groups, values, count) / sizes)
 
 
 def _steady_slopes(readings: Readings) -> Doubles:

@@ -88,38 +88,31 @@ def normal_range(
     if expected:
         overall = judge.in_time(values[present], expected)
     whole, tails = overall.limits, overall.tails
-    groups, names, held_to = [], np.full(len(present), None), np.full(len(present), whole)
+    groups: list[GroupRange] = []
+    names, held_to = np.full(len(present), None), np.full(len(present), whole)
 
     def limits_at(at: int) -> dict[str, Any]:
         if overall.own_limits is None:
             return {end: held_to[at][end] for end in ("lower", "upper")}
         return judge.sides(*overall.own_limits[at].tolist())
 
+    def add_group(name: str | None, rows: np.ndarray, limits: dict[str, Any]) -> None:
+        names[rows], found = name, int((tails[rows] < 1).sum())
+        groups.append(GroupRange(group=name, rows=len(rows), outlier_count=found, **limits))
+
     if expected:
-        name = expected.group_column
-        members = _groups(table, name, present, most=len(present)) if name else []
+        owner = expected.group_column
+        for name, rows in _groups(table, owner, present, most=len(present)) if owner else ():
+            add_group(name, rows, whole | limits_at(rows[expected.seconds[rows].argmax()]))
         newest = int(expected.seconds.argmax())
-        whose = name and table.frame[name].cast(pl.String)[int(present[newest])]
+        whose = owner and table.frame[owner].cast(pl.String)[int(present[newest])]
         latest = Latest(whose, **limits_at(newest))
-        for group, rows in members:
-            names[rows] = group
-        groups = [
-            GroupRange(
-                group=group,
-                rows=len(rows),
-                outlier_count=int((tails[rows] < 1).sum()),
-                distribution=whole["distribution"],
-                **limits_at(rows[expected.seconds[rows].argmax()]),
-            )
-            for group, rows in members[:_MOST_GROUPS]
-        ]
     if by:
         members = _groups(table, by, present)
         judged = judge.groups([values[present[rows]] for _, rows in members], overall.fit)
         for (name, rows), own in zip(members, judged, strict=True):
-            tails[rows], names[rows], held_to[rows] = own.tails, name, own.limits
-            found = int((own.tails < 1).sum())
-            groups.append(GroupRange(group=name, rows=len(rows), outlier_count=found, **own.limits))
+            tails[rows], held_to[rows] = own.tails, own.limits
+            add_group(name, rows, own.limits)
     outside = np.flatnonzero(tails < 1)
     distances = np.abs(values[present[outside]] / 2 - np.median(values[present] / 2))
     listed = outside[np.lexsort((-distances, tails[outside]))][:limit]
@@ -146,7 +139,7 @@ def normal_range(
         rows=len(present),
         outlier_count=len(outside),
         outliers=outliers,
-        groups=groups,
+        groups=groups[:_MOST_GROUPS],
         latest=latest,
         summary=_sentence(column, whole, by, latest, len(outside), len(present)),
         **whole,

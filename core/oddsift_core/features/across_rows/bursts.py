@@ -92,7 +92,7 @@ class Bursts(AcrossRows):
         few = Among(among.trail[rows], slice(None), among.sees_all)
         periods = few.groups(self.subject, self.period)
         counts, usual = few.seen(periods, few.ones), habit[rows]
-        for partner in self.parties.singles:
+        for partner in (each for each in self.parties.singles if each != self.subject):
             pairs = few.groups(self.subject + partner, self.period)
             # The root of the partners' squared counts is about the greatest of them.
             most = np.sqrt(few.seen(periods, 2 * few.so_far(pairs, few.ones) - 1))
